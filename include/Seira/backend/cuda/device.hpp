@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// The primitives of `Seira::Impl::Device` for CUDA kernels; host/device.hpp describes them.
+// Kokkos 4's atomic loads and stores are compare-and-swap loops, so these are written in PTX.
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdint>
+
+#ifdef __CUDA_ARCH__
+#if __CUDA_ARCH__ < 700
+#error "Seira needs acquire and release instructions: compute capability 7.0 or later"
+#endif
+
+namespace Seira::Impl::Device {
+
+using Word = std::uint64_t;
+
+inline constexpr unsigned polls_per_check = 256;
+inline constexpr unsigned all_lanes = 0xFFFFFFFF;
+
+KOKKOS_FORCEINLINE_FUNCTION Word load_relaxed(const Word* word) {
+  Word value;
+  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(word) : "memory");
+  return value;
+}
+KOKKOS_FORCEINLINE_FUNCTION Word load_acquire(const Word* word) {
+  Word value;
+  asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(word) : "memory");
+  return value;
+}
+KOKKOS_FORCEINLINE_FUNCTION void store_relaxed(Word* word, Word value) {
+  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
+}
+KOKKOS_FORCEINLINE_FUNCTION void store_release(Word* word, Word value) {
+  asm volatile("st.release.gpu.global.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
+}
+
+KOKKOS_FORCEINLINE_FUNCTION Word fetch_add(Word* word, Word value) {
+  Word old;
+  asm volatile("atom.relaxed.gpu.global.add.u64 %0, [%1], %2;"
+               : "=l"(old)
+               : "l"(word), "l"(value)
+               : "memory");
+  return old;
+}
+KOKKOS_FORCEINLINE_FUNCTION Word exchange(Word* word, Word value) {
+  Word old;
+  asm volatile("atom.relaxed.gpu.global.exch.b64 %0, [%1], %2;"
+               : "=l"(old)
+               : "l"(word), "l"(value)
+               : "memory");
+  return old;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void load_pair(const Word* words, Word& first, Word& second) {
+  asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
+               : "=l"(first), "=l"(second)
+               : "l"(words)
+               : "memory");
+}
+KOKKOS_FORCEINLINE_FUNCTION void store_pair(Word* words, Word first, Word second) {
+  asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(words), "l"(first), "l"(second)
+               : "memory");
+}
+
+KOKKOS_FORCEINLINE_FUNCTION Word load_acquire_system(const Word* word) {
+  Word value;
+  asm volatile("ld.acquire.sys.u64 %0, [%1];" : "=l"(value) : "l"(word) : "memory");
+  return value;
+}
+KOKKOS_FORCEINLINE_FUNCTION void store_release_system(Word* word, Word value) {
+  asm volatile("st.release.sys.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
+}
+
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t nanoseconds() {
+  std::uint64_t now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+/// A poll is one trip to L2, so short waits spin freely; only one of milliseconds sleeps.
+KOKKOS_FORCEINLINE_FUNCTION void back_off(unsigned polls) {
+  constexpr unsigned spins = 8192;
+  if (polls >= spins) __nanosleep(polls >= 8 * spins ? 512 : 32);
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+KOKKOS_FORCEINLINE_FUNCTION int vector_lane() { return static_cast<int>(threadIdx.x); }
+KOKKOS_FORCEINLINE_FUNCTION int vector_length() { return static_cast<int>(blockDim.x); }
+
+KOKKOS_FORCEINLINE_FUNCTION int subgroup_lane() {
+  return static_cast<int>((threadIdx.y * blockDim.x + threadIdx.x) % 32);
+}
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t shuffle(std::uint32_t value, int lane) {
+  return __shfl_sync(all_lanes, value, lane);
+}
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t shuffle_up(std::uint32_t value, int delta) {
+  return __shfl_up_sync(all_lanes, value, delta);
+}
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t shuffle_down(std::uint32_t value, int delta) {
+  return __shfl_down_sync(all_lanes, value, delta);
+}
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t ballot(bool vote) {
+  return __ballot_sync(all_lanes, vote);
+}
+KOKKOS_FORCEINLINE_FUNCTION void subgroup_barrier() { __syncwarp(); }
+
+}  // namespace Seira::Impl::Device
+#endif

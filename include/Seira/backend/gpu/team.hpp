@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <Seira/backend/gpu/runtime.hpp>
+#include <Seira/backend/team_types.hpp>
+
+#include <algorithm>
+
+#ifdef SEIRA_IMPL_HAS_GPU
+namespace Seira::Impl {
+
+namespace Gpu {
+
+__device__ inline unsigned thread_index() { return threadIdx.y * blockDim.x + threadIdx.x; }
+__device__ inline unsigned thread_count() { return blockDim.y * blockDim.x; }
+
+/// Names the dynamic shared memory directly, so that the compiler knows scratch for what it is.
+__device__ inline void* shared_memory() {
+  extern __shared__ __attribute__((aligned(16))) char seira_shared_memory[];
+  return seira_shared_memory;
+}
+
+template <class Draw>
+__device__ Device::Word share(const Draw& draw) {
+  __shared__ Device::Word word;
+  // The first thread has just signalled; another warp draws meanwhile.
+  if (thread_index() + 1 == thread_count()) word = draw();
+  __syncthreads();
+  return word;
+}
+
+}  // namespace Gpu
+
+/// host/team.hpp describes the members.
+template <>
+struct TeamBackend<Gpu::Exec> {
+  static constexpr bool supported = true;
+  /// Kokkos guards its level 1 with a spin lock and a barrier, and frees it to grow it.
+  static constexpr bool own_level_one = true;
+  static constexpr int subgroup_size = Gpu::subgroup_size;
+  static constexpr std::size_t reserved_scratch = 0;
+
+  using Member = Gpu::Member;
+  struct Context {};
+
+  /// The shared memory that Kokkos keeps for a team's reductions.
+  static constexpr KOKKOS_FUNCTION std::size_t reduction_bytes(int team_size) {
+    return sizeof(double) * static_cast<std::size_t>(team_size + 2);
+  }
+
+  static Context context(const Gpu::Exec& /*exec*/) { return {}; }
+  static int max_vector_length() { return subgroup_size; }
+  static std::size_t max_level_zero(const Gpu::Exec& exec, int team_size) {
+    constexpr std::size_t static_bytes = 64;
+    return Gpu::properties(exec).sharedMemPerBlock - reduction_bytes(team_size) - static_bytes;
+  }
+
+  template <class Driver, class Policy>
+  static int resident_teams(const Policy& policy) {
+    using Closure = Kokkos::Impl::ParallelFor<Driver, Policy>;
+    const auto kernel = Gpu::Launch<Closure, typename Policy::launch_bounds>::get_kernel_func();
+    const int team_size = policy.team_size();
+    const Gpu::DeviceScope scope(Gpu::device_of(policy.space()));
+    int per_multiprocessor = 0;
+    Gpu::check(SEIRA_IMPL_GPU(OccupancyMaxActiveBlocksPerMultiprocessor)(
+                   &per_multiprocessor, reinterpret_cast<const void*>(kernel),
+                   team_size * policy.impl_vector_length(),
+                   reduction_bytes(team_size) + policy.scratch_size(0, team_size)),
+               "compute a kernel's occupancy");
+    return std::max(1, per_multiprocessor) * Gpu::properties(policy.space()).multiProcessorCount;
+  }
+
+  class Team {
+   public:
+    KOKKOS_FUNCTION Team(const Member& member, Context /*context*/, const TeamScratch& scratch)
+        : m_scratch(scratch), m_rank(member.league_rank()), m_size(member.team_size()) {}
+
+    [[nodiscard]] KOKKOS_FUNCTION Member member(int league_rank, int league_size) const {
+      void* shared = nullptr;
+      KOKKOS_IF_ON_DEVICE((shared = Gpu::shared_memory();))
+      return Member(shared, reduction_bytes(m_size), m_scratch.bytes[0],
+                    m_scratch.level_one + static_cast<std::size_t>(m_rank) * m_scratch.bytes[1],
+                    m_scratch.bytes[1], league_rank, league_size);
+    }
+
+    [[nodiscard]] KOKKOS_FUNCTION bool is_leader() const {
+      KOKKOS_IF_ON_DEVICE((return Gpu::thread_index() == 0;))
+      KOKKOS_IF_ON_HOST((return true;))
+    }
+
+    /// Votes are counted, so a thread that has left the kernel counts against.
+    [[nodiscard]] KOKKOS_FUNCTION bool all(bool vote) const {
+      KOKKOS_IF_ON_DEVICE(
+          (return static_cast<unsigned>(__syncthreads_count(vote)) == Gpu::thread_count();))
+      KOKKOS_IF_ON_HOST((return vote;))
+    }
+
+    /// A failed thread skips the barrier and leaves the kernel, after which no barrier awaits it.
+    /// The first thread abstains, so that this barrier and `all` cannot pass for each other.
+    [[nodiscard]] KOKKOS_FUNCTION bool leave(bool ok) const {
+      KOKKOS_IF_ON_DEVICE((return ok && static_cast<unsigned>(__syncthreads_count(!is_leader())) ==
+                                            Gpu::thread_count() - 1;))
+      KOKKOS_IF_ON_HOST((return ok;))
+    }
+
+    template <class Draw>
+    [[nodiscard]] KOKKOS_FUNCTION Device::Word share(const Draw& draw) const {
+      KOKKOS_IF_ON_DEVICE((return Gpu::share(draw);))
+      KOKKOS_IF_ON_HOST((return draw();))
+    }
+
+   private:
+    TeamScratch m_scratch;
+    int m_rank;
+    int m_size;
+  };
+};
+
+}  // namespace Seira::Impl
+#endif

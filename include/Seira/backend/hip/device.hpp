@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// The primitives of `Seira::Impl::Device` for HIP kernels; host/device.hpp describes them.
+// Nothing here assumes a wavefront width: masks have 64 bits, and the width is Kokkos's.
+
+#include <Seira/backend/hip/runtime.hpp>
+
+#include <cstdint>
+
+#ifdef __HIP_DEVICE_COMPILE__
+namespace Seira::Impl::Device {
+
+using Word = std::uint64_t;
+
+inline constexpr unsigned polls_per_check = 256;
+
+KOKKOS_FORCEINLINE_FUNCTION Word load_relaxed(const Word* word) {
+  return __hip_atomic_load(word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+KOKKOS_FORCEINLINE_FUNCTION Word load_acquire(const Word* word) {
+  return __hip_atomic_load(word, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT);
+}
+KOKKOS_FORCEINLINE_FUNCTION void store_relaxed(Word* word, Word value) {
+  __hip_atomic_store(word, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+KOKKOS_FORCEINLINE_FUNCTION void store_release(Word* word, Word value) {
+  __hip_atomic_store(word, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+KOKKOS_FORCEINLINE_FUNCTION Word fetch_add(Word* word, Word value) {
+  return __hip_atomic_fetch_add(word, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+KOKKOS_FORCEINLINE_FUNCTION Word exchange(Word* word, Word value) {
+  return __hip_atomic_exchange(word, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void load_pair(const Word* words, Word& first, Word& second) {
+  first = load_relaxed(words);
+  second = load_relaxed(words + 1);
+}
+KOKKOS_FORCEINLINE_FUNCTION void store_pair(Word* words, Word first, Word second) {
+  store_relaxed(words, first);
+  store_relaxed(words + 1, second);
+}
+
+KOKKOS_FORCEINLINE_FUNCTION Word load_acquire_system(const Word* word) {
+  return __hip_atomic_load(word, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_SYSTEM);
+}
+KOKKOS_FORCEINLINE_FUNCTION void store_release_system(Word* word, Word value) {
+  __hip_atomic_store(word, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM);
+}
+
+/// The constant-rate counter ticks at 100 MHz, or more slowly on older parts, where a timeout
+/// therefore comes late but never early.
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t nanoseconds() {
+  return 10 * __builtin_readsteadycounter();
+}
+
+/// A sleeping wavefront leaves its issue slots to the one that it may be waiting for.
+KOKKOS_FORCEINLINE_FUNCTION void back_off(unsigned polls) {
+  constexpr unsigned spins = 8192;
+  if (polls >= spins) {
+    __builtin_amdgcn_s_sleep(16);
+  } else {
+    __builtin_amdgcn_s_sleep(1);
+  }
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void prefetch(const void* /*address*/) {}
+
+KOKKOS_FORCEINLINE_FUNCTION int vector_lane() { return static_cast<int>(threadIdx.x); }
+KOKKOS_FORCEINLINE_FUNCTION int vector_length() { return static_cast<int>(blockDim.x); }
+
+KOKKOS_FORCEINLINE_FUNCTION int subgroup_lane() {
+  return static_cast<int>((threadIdx.y * blockDim.x + threadIdx.x) % Gpu::subgroup_size);
+}
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t shuffle(std::uint32_t value, int lane) {
+  return __shfl(value, lane, Gpu::subgroup_size);
+}
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t shuffle_up(std::uint32_t value, int delta) {
+  return __shfl_up(value, delta, Gpu::subgroup_size);
+}
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t shuffle_down(std::uint32_t value, int delta) {
+  return __shfl_down(value, delta, Gpu::subgroup_size);
+}
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t ballot(bool vote) { return __ballot(vote); }
+KOKKOS_FORCEINLINE_FUNCTION void subgroup_barrier() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+}  // namespace Seira::Impl::Device
+#endif

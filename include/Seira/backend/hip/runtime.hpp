@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#ifdef KOKKOS_ENABLE_HIP
+#define SEIRA_IMPL_HAS_GPU
+/// The runtime's name for a call, type or constant that CUDA and HIP spell alike.
+#define SEIRA_IMPL_GPU(name) hip##name
+
+namespace Seira::Impl::Gpu {
+
+using Exec = Kokkos::HIP;
+using DeviceSpace = Kokkos::HIPSpace;
+using PinnedSpace = Kokkos::HIPHostPinnedSpace;
+using ManagedSpace = Kokkos::HIPManagedSpace;
+using Member = Kokkos::Impl::HIPTeamMember;
+inline constexpr int subgroup_size = Kokkos::Impl::HIPTraits::WarpSize;
+
+template <class Driver, class Bounds>
+using Launch = Kokkos::Impl::HIPParallelLaunch<Driver, Bounds>;
+
+inline hipStream_t stream_of(const Exec& exec) { return exec.hip_stream(); }
+inline int device_of(const Exec& exec) { return exec.hip_device(); }
+inline const hipDeviceProp_t& properties(const Exec& /*exec*/) { return Exec::hip_device_prop(); }
+inline hipError_t allocate_pinned(void** data, std::size_t bytes) {
+  return hipHostMalloc(data, bytes,
+                       hipHostMallocPortable | hipHostMallocMapped | hipHostMallocCoherent);
+}
+inline hipError_t free_pinned(void* data) { return hipHostFree(data); }
+
+/// Kokkos stages large functors for HIP in a buffer that only a launch can size.
+inline void reserve_functor_space(const Exec& /*exec*/, std::size_t /*bytes*/) {}
+
+}  // namespace Seira::Impl::Gpu
+#endif

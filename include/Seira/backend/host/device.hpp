@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// The primitives of `Seira::Impl::Device` for code that runs on a CPU.
+
+#include <Kokkos_Core.hpp>
+
+#include <chrono>
+#include <cstdint>
+#include <thread>
+
+namespace Seira::Impl::Device {
+
+using Word = std::uint64_t;
+
+/// Polls of one word between two looks at everything else that can end a wait.
+inline constexpr unsigned polls_per_check = 64;
+
+KOKKOS_FORCEINLINE_FUNCTION Word load_relaxed(const Word* word) {
+  return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+KOKKOS_FORCEINLINE_FUNCTION Word load_acquire(const Word* word) {
+  return __atomic_load_n(word, __ATOMIC_ACQUIRE);
+}
+KOKKOS_FORCEINLINE_FUNCTION void store_relaxed(Word* word, Word value) {
+  __atomic_store_n(word, value, __ATOMIC_RELAXED);
+}
+KOKKOS_FORCEINLINE_FUNCTION void store_release(Word* word, Word value) {
+  __atomic_store_n(word, value, __ATOMIC_RELEASE);
+}
+
+/// Relaxed read-modify-writes, which return the old value.
+KOKKOS_FORCEINLINE_FUNCTION Word fetch_add(Word* word, Word value) {
+  return __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
+}
+KOKKOS_FORCEINLINE_FUNCTION Word exchange(Word* word, Word value) {
+  return __atomic_exchange_n(word, value, __ATOMIC_RELAXED);
+}
+
+/// Two neighbouring words at a 16-byte boundary. Each is atomic, the pair is not.
+KOKKOS_FORCEINLINE_FUNCTION void load_pair(const Word* words, Word& first, Word& second) {
+  first = load_relaxed(words);
+  second = load_relaxed(words + 1);
+}
+KOKKOS_FORCEINLINE_FUNCTION void store_pair(Word* words, Word first, Word second) {
+  store_relaxed(words, first);
+  store_relaxed(words + 1, second);
+}
+
+/// For words that a kernel shares with the host.
+KOKKOS_FORCEINLINE_FUNCTION Word load_acquire_system(const Word* word) {
+  return load_acquire(word);
+}
+KOKKOS_FORCEINLINE_FUNCTION void store_release_system(Word* word, Word value) {
+  store_release(word, value);
+}
+
+KOKKOS_INLINE_FUNCTION std::uint64_t nanoseconds() {
+  const auto now = std::chrono::steady_clock::now().time_since_epoch();
+  return static_cast<std::uint64_t>(std::chrono::nanoseconds(now).count());
+}
+
+/// Called after each failed poll: spins at first, then gives the core to whoever is awaited.
+KOKKOS_INLINE_FUNCTION void back_off(unsigned polls) {
+  constexpr unsigned spins = 128;
+  if (polls >= spins) {
+    std::this_thread::yield();
+    return;
+  }
+#if defined(__x86_64__)
+  asm volatile("pause");
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void prefetch(const void* address) { __builtin_prefetch(address); }
+
+KOKKOS_FORCEINLINE_FUNCTION int vector_lane() { return 0; }
+KOKKOS_FORCEINLINE_FUNCTION int vector_length() { return 1; }
+
+// A CPU thread is a subgroup of one.
+KOKKOS_FORCEINLINE_FUNCTION int subgroup_lane() { return 0; }
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t shuffle(std::uint32_t value, int /*lane*/) {
+  return value;
+}
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t shuffle_up(std::uint32_t value, int /*delta*/) {
+  return value;
+}
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t shuffle_down(std::uint32_t value, int /*delta*/) {
+  return value;
+}
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t ballot(bool vote) { return vote ? 1 : 0; }
+KOKKOS_FORCEINLINE_FUNCTION void subgroup_barrier() {}
+
+}  // namespace Seira::Impl::Device

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// Reaches into Kokkos's policies, which have no public way to change their instance.
+
+#include <Seira/backend/queue.hpp>
+
+#include <type_traits>
+
+namespace Seira::Impl {
+
+template <class Policy>
+concept TeamPolicyType = requires(const Policy& policy) { policy.league_size(); };
+
+/// Puts a policy on an instance and keeps all its other settings.
+template <class Policy>
+void set_space(Policy& policy, const typename Policy::execution_space& exec) {
+  using Exec = typename Policy::execution_space;
+  if constexpr (std::is_reference_v<decltype(policy.space())>) {
+    const_cast<Exec&>(policy.space()) = exec;
+  } else {
+    // Only the team policies of some generic back ends hide their instance like this.
+    Policy moved =
+        policy.impl_auto_team_size()
+            ? Policy(exec, policy.league_size(), Kokkos::AUTO, policy.impl_vector_length())
+            : Policy(exec, policy.league_size(), policy.team_size(), policy.impl_vector_length());
+    for (const int level : {0, 1}) {
+      const std::size_t per_team = policy.scratch_size(level, 0);
+      moved.set_scratch_size(level, Kokkos::PerTeam(per_team),
+                             Kokkos::PerThread(policy.scratch_size(level, 1) - per_team));
+    }
+    policy = moved.set_chunk_size(policy.chunk_size());
+  }
+}
+
+/// Kokkos passes functors of 512 bytes or more through one constant buffer per device, for which
+/// the host waits on other instances. Its light-weight hint avoids that buffer.
+template <class Policy>
+auto without_constant_buffer(Policy&& policy) {
+  using Plain = std::remove_cvref_t<Policy>;
+  using Property = Kokkos::Experimental::WorkItemProperty;
+  if constexpr (Backend<typename Plain::execution_space>::asynchronous &&
+                std::is_same_v<typename Plain::work_item_property, Property::None_t>) {
+    return Kokkos::Experimental::require(policy, Property::HintLightWeight);
+  } else {
+    return Plain(std::forward<Policy>(policy));
+  }
+}
+
+}  // namespace Seira::Impl

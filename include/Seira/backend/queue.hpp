@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// Selects `Backend<Exec>` for every execution space.
+
+#include <Seira/backend/generic/queue.hpp>
+#include <Seira/backend/gpu/queue.hpp>
+#include <Seira/backend/openmp/queue.hpp>
+#include <Seira/backend/serial/queue.hpp>
+
+namespace Seira {
+
+template <class T>
+concept ExecutionSpace = Kokkos::is_execution_space_v<T>;
+
+}  // namespace Seira

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <Seira/error.hpp>
+
+#include <Kokkos_Core.hpp>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace Seira {
+
+/// Settings for `make_instance`. Each is ignored by the back ends to which it does not apply.
+struct InstanceOptions {
+  int device = -1;  ///< The GPU, as its runtime counts them; -1 is the one that Kokkos chose.
+  int threads = 0;  ///< OpenMP threads; 0 is as many as Kokkos's default instance has.
+
+  friend bool operator==(const InstanceOptions&, const InstanceOptions&) = default;
+};
+
+namespace Impl {
+
+/// A back end's own event; null stands for work that is already complete.
+using NativeEvent = void*;
+
+/// What to run around the destruction of a Kokkos instance.
+struct DestructionHooks {
+  std::function<void()> before;
+  std::function<void()> after;
+};
+
+/// One Kokkos instance with its type erased. The defaults describe a synchronous back end.
+/// Apart from `detach` and `close`, every member may be called from any thread without a lock.
+class Stream {
+ public:
+  Stream() = default;
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  virtual ~Stream() = default;
+
+  [[nodiscard]] virtual bool asynchronous() const noexcept { return false; }
+  [[nodiscard]] virtual int device() const noexcept { return 0; }
+  /// Whether the application is recording the stream's work into a graph.
+  [[nodiscard]] virtual bool capturing() const { return false; }
+  /// Whether all work so far is complete, the application's direct launches included.
+  [[nodiscard]] virtual bool idle() = 0;
+  /// A Kokkos fence, which Kokkos Tools see. Needs the Kokkos instance, so not after `detach`.
+  virtual void fence(const std::string& label) = 0;
+
+  [[nodiscard]] virtual NativeEvent record() { return nullptr; }
+  [[nodiscard]] virtual bool ready(NativeEvent /*event*/) { return true; }
+  virtual void host_wait(NativeEvent /*event*/, const std::string& /*label*/) {}
+  /// Orders later work on this stream after an event of an asynchronous stream.
+  virtual void enqueue_wait(NativeEvent /*event*/) {}
+  virtual void recycle(NativeEvent /*event*/) noexcept {}
+
+  /// Whether the application is known to hold no copy of the Kokkos instance.
+  [[nodiscard]] virtual bool sole_owner() const noexcept { return false; }
+  /// Arranges for `hooks` to run when the Kokkos instance is destroyed; false where it cannot.
+  virtual bool watch(const DestructionHooks& /*hooks*/) { return false; }
+  /// Gives up this stream's copy of the Kokkos instance, for the caller to drop outside its locks.
+  [[nodiscard]] virtual std::shared_ptr<void> detach() = 0;
+  /// Frees native resources; nothing but `recycle` may follow.
+  virtual void close() noexcept {}
+};
+
+template <class Exec>
+class StreamOn : public Stream {
+ public:
+  explicit StreamOn(const Exec& exec) { attach(exec); }
+
+  [[nodiscard]] const Exec& exec() const noexcept { return *m_exec; }
+  [[nodiscard]] virtual bool is(const Exec& exec) const noexcept = 0;
+
+  void attach(const Exec& exec) {
+    if (!m_exec) m_exec = std::make_shared<Exec>(exec);
+  }
+  [[nodiscard]] std::shared_ptr<void> detach() override { return std::move(m_exec); }
+  void fence(const std::string& label) override { m_exec->fence(label); }
+
+ private:
+  std::shared_ptr<Exec> m_exec;
+};
+
+/// Defined for the execution spaces that keep their state behind one counted pointer.
+template <class Exec>
+int use_count(const Exec& exec) noexcept;
+template <class Exec>
+void watch_destruction(const Exec& exec, const DestructionHooks& hooks);
+
+/// A stream that knows its Kokkos instance by address, and so still knows it after `detach`.
+template <class Exec>
+class CountedStream : public StreamOn<Exec> {
+ public:
+  explicit CountedStream(const Exec& exec)
+      : StreamOn<Exec>(exec), m_internal(exec.impl_internal_space_instance()) {}
+
+  [[nodiscard]] bool is(const Exec& exec) const noexcept override {
+    return exec.impl_internal_space_instance() == m_internal;
+  }
+  [[nodiscard]] bool sole_owner() const noexcept override { return use_count(this->exec()) == 1; }
+  bool watch(const DestructionHooks& hooks) override {
+    watch_destruction(this->exec(), hooks);
+    return true;
+  }
+
+ protected:
+  [[nodiscard]] auto& internal() const noexcept { return *m_internal; }
+
+ private:
+  decltype(std::declval<Exec>().impl_internal_space_instance()) m_internal;
+};
+
+/// A stream for the default instance of each enabled back end.
+std::vector<std::unique_ptr<Stream>> default_streams();
+
+}  // namespace Impl
+}  // namespace Seira

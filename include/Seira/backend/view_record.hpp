@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// Makes a plain, reference-counted Kokkos::View over memory that Kokkos did not allocate.
+
+#include <Kokkos_Core.hpp>
+
+#include <cstddef>
+#include <string>
+
+namespace Seira::Impl {
+
+/// The owner of a View's memory. The last View to let go deletes it, and Kokkos adds no fence.
+class ViewRecord : public Kokkos::Impl::SharedAllocationRecord<void, void> {
+ public:
+  ViewRecord(const char* space, const std::string& label, void* data, std::size_t bytes);
+  ViewRecord(const ViewRecord&) = delete;
+  ViewRecord& operator=(const ViewRecord&) = delete;
+  ~ViewRecord() override;
+
+  [[nodiscard]] std::string get_label() const override { return m_label; }
+
+  /// Keeps the count above zero for good. Kokkos aborts if it reaches zero after finalize.
+  void immortalize() { increment(this); }
+
+ private:
+  const char* m_space;
+};
+
+/// Kokkos's switch that makes new Views non-owning. It can be off on any thread of a past
+/// OpenMP region, so a new record is attached with it on.
+class TrackingScope {
+ public:
+  TrackingScope() : m_was_enabled(ViewRecord::tracking_enabled() != 0) {
+    ViewRecord::tracking_enable();
+  }
+  TrackingScope(const TrackingScope&) = delete;
+  TrackingScope& operator=(const TrackingScope&) = delete;
+  ~TrackingScope() {
+    if (!m_was_enabled) ViewRecord::tracking_disable();
+  }
+
+ private:
+  bool m_was_enabled;
+};
+
+/// A View of the same memory and shape as `unmanaged` that owns `record`.
+template <class View>
+View adopt(const View& unmanaged, ViewRecord* record) {
+  const TrackingScope tracking;
+  Kokkos::Impl::SharedAllocationTracker tracker;
+  tracker.assign_allocated_record_to_uninitialized(record);
+#if defined(KOKKOS_ENABLE_IMPL_VIEW_LEGACY) || KOKKOS_VERSION < 40600
+  return View(tracker, unmanaged.impl_map());
+#else
+  using Handle = typename View::data_handle_type;
+  return View(Handle(tracker, unmanaged.data()), unmanaged.mapping());
+#endif
+}
+
+}  // namespace Seira::Impl

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <Seira/instance/queue.hpp>
+
+#include <memory>
+
+namespace Seira {
+
+class Event;
+
+namespace Impl {
+struct EventState;
+Event record_event(Queue& queue, const Call& call);
+void wait_event(Queue& queue, const Event& event, const Call& call);
+}  // namespace Impl
+
+/// A point in one instance's order. Copies stand for the same point, and may outlive the instance.
+/// A default-made event is empty: it is ready, and waiting on it does nothing.
+class Event {
+ public:
+  Event() = default;
+
+  [[nodiscard]] bool empty() const noexcept { return m_state == nullptr; }
+
+  /// Whether all work before the event is complete and visible. The host does not wait.
+  [[nodiscard]] bool ready() const;
+
+  /// The host waits for all work before the event. Throws if a launch before it failed, unless
+  /// that failure had been thrown when the event was recorded.
+  void wait(const Label& label = "Seira::Event::wait") const;
+
+ private:
+  friend Event Impl::record_event(Impl::Queue&, const Impl::Call&);
+  friend void Impl::wait_event(Impl::Queue&, const Event&, const Impl::Call&);
+
+  std::shared_ptr<const Impl::EventState> m_state;
+};
+
+}  // namespace Seira

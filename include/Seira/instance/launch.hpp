@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// What every dispatch shares: moving a policy onto the instance, and the rules of a launch.
+
+#include <Seira/backend/policy.hpp>
+#include <Seira/instance/instance.hpp>
+
+#include <atomic>
+#include <concepts>
+#include <cstdint>
+#include <exception>
+#include <mutex>
+
+namespace Seira {
+
+/// What a dispatch iterates over: a count, or a Kokkos policy.
+template <class T>
+concept CountOrPolicy = std::integral<T> || Kokkos::is_execution_policy_v<T>;
+
+namespace Impl {
+
+template <class Exec, CountOrPolicy Work>
+auto policy_on(const Exec& exec, const Work& work, const Call& call) {
+  if constexpr (std::integral<Work>) {
+    using Index = std::int64_t;
+    using Plain = Kokkos::RangePolicy<Exec>;
+    if (std::cmp_less(+work, 0)) call.fail("the count is negative: " + std::to_string(work));
+    if (!std::in_range<typename Plain::index_type>(+work) || !std::in_range<Index>(+work)) {
+      call.fail("the count " + std::to_string(work) +
+                " is beyond the back end's default index type; pass a RangePolicy with "
+                "Kokkos::IndexType<std::int64_t>");
+    }
+    return without_constant_buffer(Plain(exec, 0, static_cast<typename Plain::index_type>(work)));
+  } else {
+    static_assert(std::is_same_v<typename Work::execution_space, Exec>,
+                  "Seira: the policy's execution space is not the instance's");
+    Work policy = work;
+    set_space(policy, exec);
+    if constexpr (TeamPolicyType<Work> && !Backend<Exec>::asynchronous) {
+      if (policy.team_size() > exec.concurrency()) {
+        call.fail("the team size is " + std::to_string(policy.team_size()) +
+                  ", but the instance has " + std::to_string(exec.concurrency()) + " threads");
+      }
+    }
+    return without_constant_buffer(std::move(policy));
+  }
+}
+
+/// Keeps the first exception of a host kernel's threads for the thread that launched it.
+class FirstException {
+ public:
+  void capture() noexcept {
+    if (!m_taken.exchange(true)) m_exception = std::current_exception();
+  }
+  void rethrow() const {
+    if (m_exception) std::rethrow_exception(m_exception);
+  }
+
+ private:
+  std::atomic<bool> m_taken{false};
+  std::exception_ptr m_exception;
+};
+
+/// Calls `launch`, which starts a Kokkos kernel, within an `Operation` that the caller holds.
+template <class Exec, class Launch>
+void run_kernel(const Exec& exec, bool teams, const Call& call, const Launch& launch) {
+  if constexpr (Backend<Exec>::asynchronous) {
+    // Kokkos fills an unguarded table at a kernel's first launch.
+    static std::atomic<bool> launched{false};
+    static std::mutex first_launch;
+    std::unique_lock lock(first_launch, std::defer_lock);
+    if (!launched.load(std::memory_order_acquire)) lock.lock();
+    launch();
+    if (lock) launched.store(true, std::memory_order_release);
+  } else {
+    if (const char* obstacle = Backend<Exec>::launch_obstacle(exec, teams)) call.fail(obstacle);
+    const KernelScope kernel;
+    launch();
+    Backend<Exec>::finish(exec, call.label);
+  }
+}
+
+}  // namespace Impl
+}  // namespace Seira

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <Seira/backend/team.hpp>
+#include <Seira/ordered/protocol.hpp>
+#include <Seira/ordered/subgroup.hpp>
+
+#include <cstdint>
+
+namespace Seira {
+
+namespace Impl {
+
+/// What one thread of a persistent team keeps from block to block.
+template <class Exec>
+struct Worker {
+  const Protocol& protocol;
+  typename TeamBackend<Exec>::Team team;
+  /// The id of the queue whose mailboxes this launch may use.
+  std::uint64_t mailbox_key;
+  /// The team has seen every block below this signal.
+  std::int64_t seen_all_before = 0;
+  Standing standing = Standing::Ok;
+};
+
+struct MemberAccess {
+  template <class Member>
+  static KOKKOS_FORCEINLINE_FUNCTION auto& worker(const Member& member) {
+    return member.m_worker;
+  }
+};
+
+}  // namespace Impl
+
+/// One block of an ordered kernel. It is a Kokkos team member, whose `league_rank` and
+/// `league_size` are the block's index and count as far as an `int` holds them.
+///
+/// Every thread of the team must call `wait`, `wait_all_before`, `signal` and `all` together. When
+/// a wait returns false the launch has failed, and the body must return.
+template <OrderedSpace Exec>
+class OrderedMember : public Impl::TeamBackend<Exec>::Member {
+  using Base = typename Impl::TeamBackend<Exec>::Member;
+
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION OrderedMember(Impl::Worker<Exec>& worker, std::int64_t index)
+      : Base(worker.team.member(saturate(index), saturate(worker.protocol.blocks))),
+        m_worker(worker),
+        m_index(index) {}
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t index() const { return m_index; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t blocks() const {
+    return m_worker.protocol.blocks;
+  }
+
+  /// The caller's place among all the team's threads and vector lanes, and their number.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int thread_rank() const {
+    return this->team_rank() * Impl::Device::vector_length() + Impl::Device::vector_lane();
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int thread_count() const {
+    return this->team_size() * Impl::Device::vector_length();
+  }
+
+  /// Waits until an earlier block has signalled; what it wrote before that is then visible.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool wait(std::int64_t block) const {
+    bool ok = true;
+    if (m_worker.team.is_leader()) {
+      ok = require_earlier(block, block >= 0 && block < m_index) &&
+           m_worker.protocol.await(m_index, block, Impl::Phase::Signalled, m_worker.standing);
+    }
+    return agree(ok);
+  }
+
+  /// Waits for all blocks below `end`, which is at most `index()`.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool wait_all_before(std::int64_t end) const {
+    const Impl::Protocol& protocol = m_worker.protocol;
+    const std::int64_t begin = Kokkos::max(m_worker.seen_all_before, protocol.first_unvouched(end));
+    const bool ok =
+        require_earlier(end - 1, end <= m_index) &&
+        protocol.await_each(m_index, begin + thread_rank(), end, thread_count(), m_worker.standing);
+    if (!agree(ok)) return false;
+    m_worker.seen_all_before = Kokkos::max(m_worker.seen_all_before, end);
+    return true;
+  }
+
+  /// Releases the blocks that wait on this one before the body returns, which does so anyway.
+  KOKKOS_FORCEINLINE_FUNCTION void signal() const {
+    if (agree(true) && m_worker.team.is_leader()) {
+      m_worker.protocol.publish(m_index, Impl::Phase::Signalled, m_worker.standing);
+    }
+  }
+
+  /// A team barrier that tells whether every thread passed true. It turns the threads' own results
+  /// of `Mailbox::get` into one on which the team can return together.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool all(bool vote) const {
+    return m_worker.team.all(vote);
+  }
+
+  /// Fails the launch with a code for the error message. Any thread may call it, and then returns.
+  KOKKOS_FORCEINLINE_FUNCTION void abort(std::int64_t code) const {
+    m_worker.protocol.fail({Impl::Fault::Aborted, m_index, 0, code}, m_worker.standing);
+  }
+
+ private:
+  friend struct Impl::MemberAccess;
+
+  static KOKKOS_FORCEINLINE_FUNCTION int saturate(std::int64_t value) {
+    constexpr std::int64_t largest = 0x7FFFFFFF;
+    return static_cast<int>(value < largest ? value : largest);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool require_earlier(std::int64_t block,
+                                                                 bool earlier) const {
+    if (!earlier) {
+      m_worker.protocol.fail({Impl::Fault::NotEarlier, m_index, block}, m_worker.standing);
+    }
+    return earlier;
+  }
+
+  /// Whether the block is sound on every thread. A thread that is not has failed the launch
+  /// before it votes, so the fault given here counts only if a thread returned for no reason.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool agree(bool ok) const {
+    if (m_worker.team.all(ok && m_worker.standing == Impl::Standing::Ok)) return true;
+    m_worker.protocol.fail({Impl::Fault::Diverged, m_index}, m_worker.standing);
+    return false;
+  }
+
+  Impl::Worker<Exec>& m_worker;
+  std::int64_t m_index;
+};
+
+}  // namespace Seira

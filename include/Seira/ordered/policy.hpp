@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <Seira/backend/team.hpp>
+#include <Seira/error.hpp>
+#include <Seira/ordered/member.hpp>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string>
+
+namespace Seira {
+
+/// What `Kokkos::PerTeam(bytes)` and `Kokkos::PerThread(bytes)` return.
+template <class T>
+concept ScratchRequest = std::same_as<T, decltype(Kokkos::PerTeam(0))> ||
+                         std::same_as<T, decltype(Kokkos::PerThread(0))>;
+
+/// A team size or vector length.
+template <class T>
+concept SizeOrAuto = std::integral<T> || std::same_as<T, Kokkos::AUTO_t>;
+
+/// Blocks 0 to `blocks - 1`, each run by one team, each free to wait on earlier ones. `Properties`
+/// are those of `Kokkos::TeamPolicy`: an execution space, a work tag and launch bounds.
+template <class... Properties>
+class OrderedPolicy {
+  using Traits = Kokkos::TeamPolicy<Properties...>;
+
+ public:
+  using execution_space = typename Traits::execution_space;
+  using work_tag = typename Traits::work_tag;
+  using launch_bounds = typename Traits::launch_bounds;
+  static_assert(OrderedSpace<execution_space>,
+                "Seira: the ordered kernel runs on CUDA, HIP, OpenMP and Serial only");
+  using member_type = OrderedMember<execution_space>;
+
+  /// At most 2^60 blocks.
+  template <SizeOrAuto TeamSize = Kokkos::AUTO_t, SizeOrAuto VectorLength = int>
+  explicit OrderedPolicy(std::int64_t blocks, TeamSize team_size = {},
+                         VectorLength vector_length = 1)
+      : m_blocks(blocks),
+        m_team_size(positive("team size", team_size, automatic)),
+        m_vector_length(positive("vector length", vector_length, 1)) {
+    if (blocks < 0 || blocks > Impl::Protocol::max_blocks) {
+      refuse("the block count is " + std::to_string(blocks) + ", but must be from 0 to 2^60");
+    }
+    if ((m_vector_length & (m_vector_length - 1)) != 0) {
+      refuse("the vector length is " + std::to_string(m_vector_length) + ", not a power of two");
+    }
+  }
+
+  /// Limits the resident teams, for instance to leave room on the device for other work.
+  OrderedPolicy& set_max_teams(std::int64_t teams) {
+    m_max_teams = positive("team limit", std::min<std::int64_t>(teams, no_limit), 0);
+    return *this;
+  }
+
+  /// As on `Kokkos::TeamPolicy`. Every block starts with all of it free.
+  template <ScratchRequest... Requests>
+  OrderedPolicy& set_scratch_size(int level, const Requests&... requests) {
+    if (level != 0 && level != 1) {
+      refuse("the scratch level is " + std::to_string(level) + ", but must be 0 or 1");
+    }
+    (((std::same_as<Requests, decltype(Kokkos::PerTeam(0))> ? m_per_team : m_per_thread)[level] =
+          requests.value),
+     ...);
+    return *this;
+  }
+
+  /// Fails the launch when a single wait lasts longer. There is no limit by default.
+  OrderedPolicy& set_timeout(std::chrono::duration<double> timeout) {
+    constexpr double longest = 1e9;
+    if (!(timeout.count() > 0)) refuse("the timeout must be positive");
+    m_timeout_ns = 1 + static_cast<std::uint64_t>(std::min(timeout.count(), longest) * 1e9);
+    return *this;
+  }
+
+  [[nodiscard]] std::int64_t blocks() const noexcept { return m_blocks; }
+  /// -1 stands for `Kokkos::AUTO`.
+  [[nodiscard]] int team_size() const noexcept { return m_team_size; }
+  [[nodiscard]] int vector_length() const noexcept { return m_vector_length; }
+  [[nodiscard]] int max_teams() const noexcept { return m_max_teams; }
+  [[nodiscard]] std::size_t team_scratch_size(int level) const { return m_per_team.at(level); }
+  [[nodiscard]] std::size_t thread_scratch_size(int level) const { return m_per_thread.at(level); }
+  /// Zero stands for none.
+  [[nodiscard]] std::chrono::nanoseconds timeout() const noexcept {
+    return std::chrono::nanoseconds(m_timeout_ns);
+  }
+
+ private:
+  static constexpr int automatic = -1;
+  static constexpr int no_limit = std::numeric_limits<int>::max();
+
+  [[noreturn]] static void refuse(const std::string& cause) {
+    Impl::Call{"OrderedPolicy", ""}.fail(cause);
+  }
+
+  template <SizeOrAuto Size>
+  static int positive(const std::string& what, Size size, int if_auto) {
+    if constexpr (std::integral<Size>) {
+      if (size < 1 || !std::in_range<int>(size)) {
+        refuse("the " + what + " is " + std::to_string(size) + ", but must be a positive int");
+      }
+      return static_cast<int>(size);
+    } else {
+      return if_auto;
+    }
+  }
+
+  std::int64_t m_blocks;
+  int m_team_size;
+  int m_vector_length;
+  int m_max_teams = no_limit;
+  std::array<std::size_t, 2> m_per_team{};
+  std::array<std::size_t, 2> m_per_thread{};
+  std::uint64_t m_timeout_ns = 0;
+};
+
+}  // namespace Seira

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <Seira/backend/team.hpp>
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+namespace Seira {
+
+/// An execution space on which the ordered kernel runs.
+template <class T>
+concept OrderedSpace = Impl::TeamBackend<T>::supported;
+
+template <class T>
+concept TriviallyCopyable = std::is_trivially_copyable_v<T>;
+
+/// The threads that run in step: a CUDA warp, a HIP wavefront, or one CPU thread. Every lane must
+/// make each call together, so a team's threads must be a multiple of `size`.
+template <OrderedSpace Exec>
+struct Subgroup {
+  static constexpr int size = Impl::TeamBackend<Exec>::subgroup_size;
+
+  [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION int lane() {
+    return Impl::Device::subgroup_lane();
+  }
+
+  /// The value of lane `source`.
+  template <TriviallyCopyable T>
+  [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION T shuffle(const T& value, int source) {
+    return by_words(value, [=](std::uint32_t word) { return Impl::Device::shuffle(word, source); });
+  }
+
+  /// The value of the lane `delta` below, or the caller's own where there is none.
+  template <TriviallyCopyable T>
+  [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION T shuffle_up(const T& value, int delta) {
+    return by_words(value,
+                    [=](std::uint32_t word) { return Impl::Device::shuffle_up(word, delta); });
+  }
+
+  /// The value of the lane `delta` above, or the caller's own where there is none.
+  template <TriviallyCopyable T>
+  [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION T shuffle_down(const T& value, int delta) {
+    return by_words(value,
+                    [=](std::uint32_t word) { return Impl::Device::shuffle_down(word, delta); });
+  }
+
+  /// Bit i is lane i's vote.
+  [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION std::uint64_t ballot(bool vote) {
+    return Impl::Device::ballot(vote);
+  }
+
+  /// Orders the lanes' memory accesses among each other.
+  static KOKKOS_FORCEINLINE_FUNCTION void barrier() { Impl::Device::subgroup_barrier(); }
+
+ private:
+  template <class T, class Move>
+  static KOKKOS_FORCEINLINE_FUNCTION T by_words(T value, const Move& move) {
+    constexpr int count = (sizeof(T) + 3) / 4;
+    std::uint32_t words[count] = {};
+    memcpy(words, &value, sizeof(T));
+    SEIRA_IMPL_UNROLL
+    for (int i = 0; i < count; ++i) words[i] = move(words[i]);
+    memcpy(static_cast<void*>(&value), words, sizeof(T));
+    return value;
+  }
+};
+
+}  // namespace Seira

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include <Seira/backend/gpu/queue.hpp>
+
+#ifdef SEIRA_IMPL_HAS_GPU
+namespace Seira::Impl {
+
+namespace Gpu {
+
+void check(Status status, const char* action) {
+  if (status == SEIRA_IMPL_GPU(Success)) return;
+  (void)SEIRA_IMPL_GPU(GetLastError)();
+  throw Error(std::string("Seira: the GPU runtime failed to ") + action + ": " +
+              SEIRA_IMPL_GPU(GetErrorString)(status));
+}
+
+DeviceScope::DeviceScope(int device) : m_device(device) {
+  check(SEIRA_IMPL_GPU(GetDevice)(&m_previous), "name the current device");
+  if (m_previous != device) check(SEIRA_IMPL_GPU(SetDevice)(device), "select a device");
+}
+
+DeviceScope::~DeviceScope() {
+  if (m_previous != m_device) (void)SEIRA_IMPL_GPU(SetDevice)(m_previous);
+}
+
+}  // namespace Gpu
+
+namespace {
+
+using GpuEvent = SEIRA_IMPL_GPU(Event_t);
+constexpr std::size_t functor_space = std::size_t{64} << 10;
+
+bool complete(Gpu::Status status, const char* action) {
+  if (status == SEIRA_IMPL_GPU(ErrorNotReady)) return false;
+  Gpu::check(status, action);
+  return true;
+}
+
+}  // namespace
+
+GpuStream::GpuStream(const Gpu::Exec& exec)
+    : CountedStream(exec),
+      m_stream(Gpu::stream_of(exec)),
+      m_device(Gpu::device_of(exec)),
+      m_tools_id(exec.impl_instance_id()) {}
+
+bool GpuStream::capturing() const {
+  auto status = SEIRA_IMPL_GPU(StreamCaptureStatusNone);
+  Gpu::check(SEIRA_IMPL_GPU(StreamIsCapturing)(m_stream, &status), "query a stream");
+  return status != SEIRA_IMPL_GPU(StreamCaptureStatusNone);
+}
+
+// A query would spoil a graph that is being captured.
+bool GpuStream::idle() {
+  return !capturing() && complete(SEIRA_IMPL_GPU(StreamQuery)(m_stream), "query a stream");
+}
+
+NativeEvent GpuStream::record() {
+  if (capturing()) return nullptr;
+  GpuEvent event = nullptr;
+  {
+    const std::lock_guard lock(m_mutex);
+    if (!m_spare_events.empty()) {
+      event = static_cast<GpuEvent>(m_spare_events.back());
+      m_spare_events.pop_back();
+    }
+  }
+  if (event == nullptr) {
+    const Gpu::DeviceScope scope(m_device);
+    Gpu::check(SEIRA_IMPL_GPU(EventCreateWithFlags)(&event, SEIRA_IMPL_GPU(EventDisableTiming)),
+               "create an event");
+  }
+  Gpu::check(SEIRA_IMPL_GPU(EventRecord)(event, m_stream), "record an event");
+  return event;
+}
+
+bool GpuStream::ready(NativeEvent event) {
+  return complete(SEIRA_IMPL_GPU(EventQuery)(static_cast<GpuEvent>(event)), "query an event");
+}
+
+void GpuStream::host_wait(NativeEvent event, const std::string& label) {
+  namespace Tools = Kokkos::Tools::Experimental::Impl;
+  Tools::profile_fence_event<Gpu::Exec>(label, Tools::DirectFenceIDHandle{m_tools_id}, [event] {
+    Gpu::check(SEIRA_IMPL_GPU(EventSynchronize)(static_cast<GpuEvent>(event)), "wait for an event");
+  });
+}
+
+void GpuStream::enqueue_wait(NativeEvent event) {
+  Gpu::check(SEIRA_IMPL_GPU(StreamWaitEvent)(m_stream, static_cast<GpuEvent>(event), 0),
+             "order a stream after an event");
+}
+
+void GpuStream::recycle(NativeEvent event) noexcept {
+  const std::lock_guard lock(m_mutex);
+  m_spare_events.push_back(event);
+}
+
+void GpuStream::close() noexcept {
+  const std::lock_guard lock(m_mutex);
+  for (NativeEvent event : m_spare_events) {
+    (void)SEIRA_IMPL_GPU(EventDestroy)(static_cast<GpuEvent>(event));
+  }
+  m_spare_events.clear();
+}
+
+Gpu::Exec Backend<Gpu::Exec>::create(const InstanceOptions& options, const Call& call) {
+  int count = 0;
+  Gpu::check(SEIRA_IMPL_GPU(GetDeviceCount)(&count), "count the devices");
+  if (options.device < -1 || options.device >= count) {
+    call.fail("there is no device " + std::to_string(options.device) + "; this process sees " +
+              std::to_string(count));
+  }
+  const Gpu::DeviceScope scope(options.device >= 0 ? options.device : Gpu::device_of(Gpu::Exec()));
+  // A blocking stream would be tied to every other one by any use of the null stream.
+  Gpu::NativeStream stream = nullptr;
+  Gpu::check(SEIRA_IMPL_GPU(StreamCreateWithFlags)(&stream, SEIRA_IMPL_GPU(StreamNonBlocking)),
+             "create a stream");
+  Gpu::Exec exec(stream, Kokkos::Impl::ManageStream::yes);
+  Gpu::reserve_functor_space(exec, functor_space);
+
+  // Kokkos clears a new instance's buffers on the null stream, which this stream does not follow.
+  GpuEvent cleared = nullptr;
+  Gpu::check(SEIRA_IMPL_GPU(EventCreateWithFlags)(&cleared, SEIRA_IMPL_GPU(EventDisableTiming)),
+             "create an event");
+  Gpu::check(SEIRA_IMPL_GPU(EventRecord)(cleared, nullptr), "record an event");
+  Gpu::check(SEIRA_IMPL_GPU(StreamWaitEvent)(stream, cleared, 0), "order a stream after an event");
+  Gpu::check(SEIRA_IMPL_GPU(EventDestroy)(cleared), "destroy an event");
+  return exec;
+}
+
+}  // namespace Seira::Impl
+#endif

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include <Seira/backend/gpu/queue.hpp>
+#include <Seira/backend/memory.hpp>
+
+#include <unistd.h>
+
+#include <cstring>
+#include <new>
+
+namespace Seira::Impl {
+
+Place working_place(const Stream& stream) {
+  return stream.asynchronous() ? Place{MemoryKind::Device, stream.device()} : Place{};
+}
+
+Place shared_place(const Stream& stream) {
+  return stream.asynchronous() ? Place{MemoryKind::Pinned} : Place{};
+}
+
+int default_device() {
+#ifdef SEIRA_IMPL_HAS_GPU
+  static const int device = Gpu::device_of(Gpu::Exec());
+  return device;
+#else
+  return 0;
+#endif
+}
+
+const char* space_name([[maybe_unused]] Place place) {
+#ifdef SEIRA_IMPL_HAS_GPU
+  if (place.kind == MemoryKind::Device) return Gpu::DeviceSpace::name();
+  if (place.kind == MemoryKind::Pinned) return Gpu::PinnedSpace::name();
+  if (place.kind == MemoryKind::Managed) return Gpu::ManagedSpace::name();
+#endif
+  return Kokkos::HostSpace::name();
+}
+
+std::size_t capacity([[maybe_unused]] Place place) {
+#ifdef SEIRA_IMPL_HAS_GPU
+  if (place.kind == MemoryKind::Device) {
+    const Gpu::DeviceScope scope(place.device);
+    std::size_t available = 0;
+    std::size_t total = 0;
+    Gpu::check(SEIRA_IMPL_GPU(MemGetInfo)(&available, &total), "report its memory");
+    return total;
+  }
+#endif
+  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) *
+         static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+}
+
+void* raw_allocate([[maybe_unused]] Place place, std::size_t bytes) {
+#ifdef SEIRA_IMPL_HAS_GPU
+  if (place.kind != MemoryKind::Host) {
+    const Gpu::DeviceScope scope(place.kind == MemoryKind::Device ? place.device
+                                                                  : default_device());
+    void* data = nullptr;
+    const Gpu::Status status =
+        place.kind == MemoryKind::Device   ? SEIRA_IMPL_GPU(Malloc)(&data, bytes)
+        : place.kind == MemoryKind::Pinned ? Gpu::allocate_pinned(&data, bytes)
+                                           : SEIRA_IMPL_GPU(MallocManaged)(&data, bytes);
+    if (status == SEIRA_IMPL_GPU(ErrorMemoryAllocation)) {
+      (void)SEIRA_IMPL_GPU(GetLastError)();
+      return nullptr;
+    }
+    Gpu::check(status, "allocate memory");
+    return data;
+  }
+#endif
+  return ::operator new(bytes, std::align_val_t{memory_alignment}, std::nothrow);
+}
+
+void raw_free([[maybe_unused]] Place place, void* data) noexcept {
+#ifdef SEIRA_IMPL_HAS_GPU
+  if (place.kind != MemoryKind::Host) {
+    (void)(place.kind == MemoryKind::Pinned ? Gpu::free_pinned(data) : SEIRA_IMPL_GPU(Free)(data));
+    return;
+  }
+#endif
+  ::operator delete(data, std::align_val_t{memory_alignment});
+}
+
+void zero_bytes([[maybe_unused]] Stream& stream, void* data, std::size_t bytes) {
+  if (bytes == 0) return;
+#ifdef SEIRA_IMPL_HAS_GPU
+  if (stream.asynchronous()) {
+    const Gpu::DeviceScope scope(stream.device());
+    const auto native = Gpu::stream_of(static_cast<GpuStream&>(stream).exec());
+    Gpu::check(SEIRA_IMPL_GPU(MemsetAsync)(data, 0, bytes, native), "zero memory");
+    return;
+  }
+#endif
+  std::memset(data, 0, bytes);
+}
+
+void copy_bytes([[maybe_unused]] Stream& stream, void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+#ifdef SEIRA_IMPL_HAS_GPU
+  if (stream.asynchronous()) {
+    const Gpu::DeviceScope scope(stream.device());
+    const auto native = Gpu::stream_of(static_cast<GpuStream&>(stream).exec());
+    Gpu::check(SEIRA_IMPL_GPU(MemcpyAsync)(to, from, bytes, SEIRA_IMPL_GPU(MemcpyDefault), native),
+               "copy memory");
+    return;
+  }
+#endif
+  std::memcpy(to, from, bytes);
+}
+
+}  // namespace Seira::Impl

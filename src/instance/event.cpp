@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include <Seira/instance/event.hpp>
+#include <Seira/instance/registry.hpp>
+
+namespace Seira {
+
+namespace Impl {
+
+struct EventState {
+  explicit EventState(Queue& source)
+      : queue(source.shared_from_this()),
+        recorded(current_time()),
+        coverage(source.coverage()),
+        native(source.stream().record()) {}
+  EventState(const EventState&) = delete;
+  EventState& operator=(const EventState&) = delete;
+  ~EventState() {
+    if (native != nullptr) queue->stream().recycle(native);
+  }
+
+  std::shared_ptr<Queue> queue;
+  Time recorded;
+  Coverage coverage;
+  NativeEvent native;
+};
+
+Event record_event(Queue& queue, const Call& call) {
+  const Operation operation(queue, call, Operation::Kind::Observes);
+  Event event;
+  event.m_state = std::make_shared<const EventState>(queue);
+  return event;
+}
+
+void wait_event(Queue& queue, const Event& event, const Call& call) {
+  check_callable(&queue, call);
+  if (event.empty()) return;
+  if (!queue.progress().asynchronous()) {
+    event.wait(call.label);
+    return;
+  }
+  const Operation operation(queue, call, Operation::Kind::Observes);
+  if (event.m_state->native != nullptr) queue.stream().enqueue_wait(event.m_state->native);
+  queue.coverage().add(event.m_state->coverage);
+}
+
+}  // namespace Impl
+
+bool Event::ready() const {
+  if (empty()) return true;
+  if (Impl::finalized()) Impl::Call{"Event::ready", ""}.fail("Kokkos has been finalized");
+  return m_state->native == nullptr || m_state->queue->stream().ready(m_state->native);
+}
+
+void Event::wait(const Label& label) const {
+  if (empty()) return;
+  Impl::check_callable(nullptr, {"Event::wait", label});
+  if (m_state->native != nullptr) m_state->queue->stream().host_wait(m_state->native, label.text());
+  m_state->coverage.throw_failures(m_state->recorded);
+}
+
+}  // namespace Seira
