@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <benchmark/benchmark.h>
+
+#include <Kokkos_Core.hpp>
+#include <cstdint>
+
+namespace Seira::Perf {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+
+/// Times `work`, which makes `steps` steps, from one global fence to the next, and reports the
+/// time of one step as the counter `step`. The first call is not timed.
+template <class Work>
+void time_steps(benchmark::State& state, std::int64_t steps, const Work& work) {
+  work();
+  for ([[maybe_unused]] auto iteration : state) {
+    Kokkos::fence();
+    const Kokkos::Timer timer;
+    work();
+    Kokkos::fence();
+    state.SetIterationTime(timer.seconds());
+  }
+  state.counters["step"] = {
+      static_cast<double>(steps),
+      benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert};
+}
+
+/// Marks the benchmark, and with it the program's exit status, as failed unless `right`.
+void require(benchmark::State& state, bool right);
+
+inline void manual_time(benchmark::internal::Benchmark* benchmark) {
+  benchmark->UseManualTime()->Unit(benchmark::kMicrosecond);
+}
+
+}  // namespace Seira::Perf

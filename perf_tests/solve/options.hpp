@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace Seira::Perf {
+
+/// A file, or a generated grid if the path is empty.
+struct MatrixSource {
+  std::string path;
+  int points = 5;
+  int side = 512;
+};
+
+enum class Values : std::uint8_t { File, Benchmark };
+
+struct SolveOptions {
+  std::vector<MatrixSource> sources;
+  bool help = false;
+  bool lower = true;
+  std::optional<Values> values;
+  bool peers = true;
+  int samples = 7;
+};
+
+extern const char* const solve_usage;
+
+SolveOptions parse_solve_options(int argc, const char* const* argv);
+
+}  // namespace Seira::Perf

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "support/matrix_market.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <iostream>
+#include <limits>
+#include <tuple>
+
+#include "support/arguments.hpp"
+#include "support/lines.hpp"
+
+namespace Seira::Perf {
+
+namespace {
+
+constexpr std::int64_t max_side = std::int64_t{1} << 30;
+constexpr std::int64_t max_entries = std::numeric_limits<int>::max();
+/// Each row costs memory even when empty, so a short file may claim only so many empty ones.
+constexpr std::int64_t max_empty_rows = std::int64_t{1} << 24;
+
+enum class Symmetry : std::uint8_t { General, Symmetric, Skew, Hermitian };
+
+struct Header {
+  bool array = false;
+  bool complex = false;
+  bool pattern = false;
+  Symmetry symmetry = Symmetry::General;
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t count = 0;
+};
+
+struct Entry {
+  int row;
+  int column;
+  double real;
+  double imaginary;
+};
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return result;
+}
+
+int keyword(const char* what, std::string_view word, const std::vector<std::string>& known) {
+  const auto found = std::ranges::find(known, lower_case(word));
+  if (found == known.end()) throw InputError(std::string("unknown ") + what + " " + quoted(word));
+  return static_cast<int>(found - known.begin());
+}
+
+double parse_real(std::string_view word) {
+  std::string text(word.starts_with('+') ? word.substr(1) : word);
+  std::ranges::replace_if(text, [](char c) { return c == 'D' || c == 'd'; }, 'e');  // Fortran's
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc::result_out_of_range) value = std::strtod(text.c_str(), nullptr);
+  if (error == std::errc::invalid_argument || end != text.data() + text.size() ||
+      !std::isfinite(value)) {
+    throw InputError(quoted(word) + " is not a finite number");
+  }
+  return value;
+}
+
+/// The words of the next line that is no comment; none at the end.
+const std::vector<std::string_view>& next_data(Lines& lines) {
+  while (lines.next() && lines.words().front().starts_with('%')) {
+  }
+  return lines.words();
+}
+
+void require_words(const char* what, std::size_t found, std::size_t expected) {
+  if (found == expected) return;
+  throw InputError(std::string(what) + " needs " + std::to_string(expected) + " fields, but has " +
+                   std::to_string(found));
+}
+
+Header read_banner(Lines& lines) {
+  if (!lines.next()) throw InputError("the file is empty");
+  const auto& words = lines.words();
+  const std::string magic = lower_case(words.front());
+  if (magic != "%%matrixmarket" && magic != "%matrixmarket") {
+    throw InputError("not a Matrix Market file: it must start with %%MatrixMarket");
+  }
+  require_words("the banner", words.size(), 5);
+  keyword("object", words[1], {"matrix"});
+  Header header;
+  header.array = keyword("format", words[2], {"coordinate", "array"}) == 1;
+  const int field = keyword("field", words[3], {"complex", "pattern", "real", "integer", "double"});
+  header.complex = field == 0;
+  header.pattern = field == 1;
+  header.symmetry = static_cast<Symmetry>(
+      keyword("symmetry", words[4], {"general", "symmetric", "skew-symmetric", "hermitian"}));
+  if (header.array && header.pattern) throw InputError("an array cannot be a pattern");
+  return header;
+}
+
+void read_sizes(Lines& lines, Header& header) {
+  const auto& words = next_data(lines);
+  if (words.empty()) throw InputError("the file ends before its size line");
+  require_words("the size line", words.size(), header.array ? 2 : 3);
+  header.rows = parse_integer("the row count", words[0], 0, max_side);
+  header.columns = parse_integer("the column count", words[1], 0, max_side);
+  const bool general = header.symmetry == Symmetry::General;
+  if (!general && header.rows != header.columns) {
+    throw InputError("a matrix with symmetry must be square");
+  }
+  if (!header.array) {
+    header.count = parse_integer("the entry count", words[2], 0, max_entries);
+  } else if (header.rows * header.columns > max_entries) {
+    throw InputError("the array has more than 2^31 - 1 entries");
+  } else {
+    const std::int64_t diagonal = header.symmetry == Symmetry::Skew ? 0 : header.rows;
+    header.count =
+        general ? header.rows * header.columns : header.rows * (header.rows - 1) / 2 + diagonal;
+  }
+  if (header.rows > 2 * header.count + max_empty_rows) {
+    throw InputError("the size line claims " + std::to_string(header.rows) + " rows for " +
+                     std::to_string(header.count) + " entries, but at most 2^24 may be empty");
+  }
+}
+
+void add_with_mirror(std::vector<Entry>& entries, const Entry& entry, Symmetry symmetry) {
+  entries.push_back(entry);
+  if (symmetry != Symmetry::General && entry.row != entry.column) {
+    entries.push_back({entry.column, entry.row,
+                       symmetry == Symmetry::Skew ? -entry.real : entry.real,
+                       symmetry == Symmetry::Symmetric ? entry.imaginary : -entry.imaginary});
+  }
+  if (std::ssize(entries) > max_entries) throw InputError("more than 2^31 - 1 entries");
+}
+
+std::vector<Entry> read_entries(Lines& lines, const Header& header) {
+  const std::size_t indices = header.array ? 0 : 2;
+  const std::size_t numbers = (header.pattern ? 0 : 1) + (header.complex ? 1 : 0);
+  // An array runs down each column; with symmetry, from the diagonal or from just below it.
+  const auto top_of = [&](int column) {
+    if (header.symmetry == Symmetry::General) return 0;
+    return header.symmetry == Symmetry::Skew ? column + 1 : column;
+  };
+  std::vector<Entry> entries;
+  Entry entry{top_of(0), 0, 1, 0};
+  for (std::int64_t read = 0; read < header.count; ++read) {
+    const auto& words = next_data(lines);
+    if (words.empty()) {
+      throw InputError("the file ends after " + std::to_string(read) + " of " +
+                       std::to_string(header.count) + " entries");
+    }
+    require_words("an entry", words.size(), indices + numbers);
+    if (!header.array) {
+      entry.row = static_cast<int>(parse_integer("the row index", words[0], 1, header.rows) - 1);
+      entry.column =
+          static_cast<int>(parse_integer("the column index", words[1], 1, header.columns) - 1);
+    }
+    if (numbers > 0) entry.real = parse_real(words[indices]);
+    if (numbers > 1) entry.imaginary = parse_real(words[indices + 1]);
+    add_with_mirror(entries, entry, header.symmetry);
+    if (header.array && ++entry.row == header.rows) entry.row = top_of(++entry.column);
+  }
+  if (!next_data(lines).empty()) {
+    throw InputError("more entries than the " + std::to_string(header.count) + " of the size line");
+  }
+  return entries;
+}
+
+MatrixFile compress(std::vector<Entry> entries, const Header& header) {
+  std::ranges::stable_sort(entries, {},
+                           [](const Entry& each) { return std::tuple(each.row, each.column); });
+  MatrixFile file{{}, {}, static_cast<int>(header.columns), header.complex, header.pattern};
+  auto next = entries.begin();
+  for (int row = 0; row < header.rows; ++row) {
+    while (next != entries.end() && next->row == row) {
+      Entry sum = *next;
+      while (++next != entries.end() && next->row == row && next->column == sum.column) {
+        sum.real += next->real;
+        sum.imaginary += next->imaginary;
+      }
+      file.matrix.add(sum.column, sum.real);
+      if (header.complex) file.imaginary.push_back(sum.imaginary);
+    }
+    file.matrix.end_row();
+  }
+  return file;
+}
+
+}  // namespace
+
+MatrixFile read_matrix_market(std::istream& input, const std::string& name) {
+  Lines lines(input);
+  try {
+    Header header = read_banner(lines);
+    read_sizes(lines, header);
+    return compress(read_entries(lines, header), header);
+  } catch (const InputError& error) {
+    throw lines.located(name, error);
+  }
+}
+
+MatrixFile read_matrix_market(const std::string& path) {
+  if (path == "-") return read_matrix_market(std::cin, "standard input");
+  std::ifstream input = open_input(path);
+  return read_matrix_market(input, path);
+}
+
+}  // namespace Seira::Perf

@@ -1,0 +1,39 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(seira_test_main OBJECT support/main.cpp support/tools.cpp)
+target_include_directories(seira_test_main PUBLIC .)
+target_link_libraries(seira_test_main PUBLIC Seira::seira seira_support GTest::gmock)
+target_compile_definitions(seira_test_main PRIVATE SEIRA_TEST_DATA="${SEIRA_TEST_DATA}")
+seira_set_warnings(seira_test_main)
+
+# One program of tests, each of which ctest runs in a fresh process.
+function(seira_add_tests name label)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE seira_test_main)
+  seira_set_warnings(${name})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT OMP_PROC_BIND=false)
+endfunction()
+
+# These need no OpenMP to be concurrent, so ThreadSanitizer can judge them.
+seira_add_tests(seira_threading_tests threading instance/*.cpp ordered/protocol.cpp)
+seira_add_tests(seira_tests kernels ordered/test_*.cpp sparse/*.cpp perf_tests/*.cpp)
+if(KokkosKernels_FOUND)
+  seira_add_tests(seira_kokkos_kernels_tests kernels sparse/kokkos_kernels/*.cpp)
+  target_link_libraries(seira_kokkos_kernels_tests PRIVATE ${SEIRA_KOKKOS_KERNELS})
+endif()
+
+function(seira_add_script_test name)
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
+                                          ENVIRONMENT OMP_PROC_BIND=false)
+endfunction()
+
+seira_add_script_test(FieldReport13.TwoProcesses ordered/two_processes.sh $<TARGET_FILE:seira_tests>)
+if(SEIRA_ENABLE_PERF_TESTS)
+  seira_add_script_test(SeiraSolve.CommandLine perf_tests/solve.sh $<TARGET_FILE:seira_solve>)
+  seira_add_script_test(SeiraSolve.OutsideData perf_tests/solve_data.sh $<TARGET_FILE:seira_solve>
+                        "${SEIRA_TEST_DATA}")
+endif()

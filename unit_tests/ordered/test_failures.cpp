@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: Apache-2.0
+// Each way for a launch to fail ends it, is reported once, and leaves the instance usable.
+
+#include <stdexcept>
+
+#include "ordered/support.hpp"
+
+namespace Seira::Test {
+
+SEIRA_SUITE(Failures);
+
+enum class Mistake : std::uint8_t {
+  WaitOnLater,
+  WaitOnSelf,
+  WaitOnNegative,
+  WaitAllBeyond,
+  GetFromLater,
+  LeaveUnfilled,
+  BadSlot,
+  Abort,
+  FirstReturns,
+  LastReturns,
+  Dawdle,
+};
+
+/// A chain in which block 7 makes a mistake, with barriers that only some threads then reach.
+template <class Exec>
+struct Faulty {
+  Mistake mistake;
+  Mailbox<int> box;
+
+  KOKKOS_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
+    const std::int64_t i = block.index();
+    if (i == 7 && !err(block)) return;
+    if (i > 0 && !block.wait(i - 1)) return;
+    int value = 0;
+    if (i == 8 && block.team_rank() == 0 && !box.get(block, 0, 7, value)) return;
+    if (!block.all(true)) return;
+    if (i == 7 && mistake != Mistake::LeaveUnfilled && block.team_rank() == 0) box.put(block, 0, 1);
+  }
+
+  /// Whether the thread goes on.
+  [[nodiscard]] KOKKOS_FUNCTION bool err(const OrderedMember<Exec>& block) const {
+    const bool last = block.team_rank() == block.team_size() - 1;
+    int value = 0;
+    switch (mistake) {
+      case Mistake::WaitOnLater:
+        return block.wait(9);
+      case Mistake::WaitOnSelf:
+        return block.wait(7);
+      case Mistake::WaitOnNegative:
+        return block.wait(-1);
+      case Mistake::WaitAllBeyond:
+        return block.wait_all_before(8);
+      case Mistake::GetFromLater:
+        return !last || box.get(block, 0, 8, value);
+      case Mistake::BadSlot:
+        box.put(block, 1, 1);
+        return true;
+      case Mistake::Abort:
+        if (last) block.abort(42);
+        return !last;
+      case Mistake::LastReturns:
+        return !last;
+      case Mistake::FirstReturns:
+        return block.team_rank() >= Subgroup<Exec>::size;
+      case Mistake::Dawdle:
+        dawdle();
+        return true;
+      case Mistake::LeaveUnfilled:
+        break;
+    }
+    return true;
+  }
+
+  static KOKKOS_FUNCTION void dawdle() {
+    const std::uint64_t end = Impl::Device::nanoseconds() + 500'000'000;
+    while (Impl::Device::nanoseconds() < end) Impl::Device::back_off(1U << 20);
+  }
+};
+
+/// So many blocks that the launch ends only if a failure skips those not yet drawn.
+template <class Exec>
+OrderedPolicy<Exec> endless(int team_size = 1) {
+  return OrderedPolicy<Exec>(4'000'000'000, team_size);
+}
+
+template <class Exec>
+void launch_faulty(const Instance<Exec>& instance, Mistake mistake,
+                   const OrderedPolicy<Exec>& policy = endless<Exec>()) {
+  parallel_for(instance, "faulty", policy, Faulty<Exec>{mistake, {instance, "box", 1}});
+}
+
+template <class Exec>
+void expect_failure(Mistake mistake, const OrderedPolicy<Exec>& policy, const std::string& cause) {
+  const auto instance = busy_instance<Exec>();
+  EXPECT_THAT(error_of([&] {
+                launch_faulty(instance, mistake, policy);
+                instance.fence();
+              }),
+              AllOf(HasSubstr("parallel_for"), HasSubstr("faulty"), HasSubstr(cause)));
+  expect_right_chain(instance, OrderedPolicy<Exec>(100));
+}
+
+SEIRA_TEST(Failures, EachMistakeIsNamedWithItsBlock) {
+  for (const int team_size : {1, team_of<Exec>(96)}) {
+    for (const int teams : {1, 1 << 30}) {
+      const auto policy = endless<Exec>(team_size).set_max_teams(teams);
+      expect_failure(Mistake::WaitOnLater, policy, "block 7 waited on block 9");
+      expect_failure(Mistake::WaitOnSelf, policy, "block 7 waited on block 7");
+      expect_failure(Mistake::WaitOnNegative, policy, "block 7 waited on block -1");
+      expect_failure(Mistake::WaitAllBeyond, policy, "block 7 waited on block 7");
+      expect_failure(Mistake::GetFromLater, policy, "block 7 waited on block 8");
+      expect_failure(Mistake::LeaveUnfilled, policy, "slot 0, which block 7 left unfilled");
+      expect_failure(Mistake::BadSlot, policy, "block 7 used slot 1 of a mailbox of 1");
+      expect_failure(Mistake::Abort, policy, "block 7 aborted with code 42");
+    }
+  }
+}
+
+SEIRA_TEST(Failures, ThreadsThatPartBeforeAWait) {
+  if (team_of<Exec>(96) == 1) GTEST_SKIP() << "a team has one thread";
+  for (const Mistake mistake : {Mistake::FirstReturns, Mistake::LastReturns}) {
+    expect_failure(mistake, endless<Exec>(team_of<Exec>(96)), "some threads of block 7");
+  }
+}
+
+SEIRA_TEST(Failures, ATimeout) {
+  if (team_of<Exec>(2) == 1) GTEST_SKIP() << "one team never waits";
+  expect_failure(Mistake::Dawdle, endless<Exec>().set_timeout(std::chrono::milliseconds(50)),
+                 "timed out waiting on block");
+}
+
+SEIRA_TEST(Failures, AMailboxOfAnotherInstance) {
+  const auto instance = make_instance<Exec>("a");
+  const auto other = make_instance<Exec>("b");
+  const Faulty<Exec> body{Mistake::Dawdle, {other, "box", 1}};
+  EXPECT_THAT(error_of([&] {
+                parallel_for(instance, "foreign", endless<Exec>(), body);
+                instance.fence();
+              }),
+              HasSubstr("not made on this instance"));
+}
+
+SEIRA_TEST(Failures, TheFirstCoveringWaitThrowsAndSoDoEventsRecordedBeforeIt) {
+  const auto instance = busy_instance<Exec>();
+  const auto follower = make_instance<Exec>("follower");
+  const auto stranger = make_instance<Exec>("stranger");
+  const Event before = instance.record();
+  const std::string at_launch = error_of([&] { launch_faulty(instance, Mistake::Abort); });
+  if (on_gpu<Exec>) {
+    EXPECT_EQ(at_launch, "nothing was thrown");
+    const Event after = instance.record();
+    follower.wait(after);
+    EXPECT_NO_THROW(before.wait());
+    EXPECT_NO_THROW(stranger.fence());
+    EXPECT_THAT(error_of([&] { follower.fence(); }), HasSubstr("code 42"));
+    EXPECT_THAT(error_of([&] { after.wait(); }), HasSubstr("code 42"));
+  } else {
+    EXPECT_THAT(at_launch, HasSubstr("code 42"));
+  }
+  EXPECT_NO_THROW(instance.record().wait());
+  EXPECT_NO_THROW(fence());
+}
+
+SEIRA_TEST(Failures, OneThatNobodySawIsPrintedAtFinalize) {
+  if (!on_gpu<Exec>) GTEST_SKIP() << "the launch itself throws";
+  const auto fail_and_finalize = [] {
+    launch_faulty(make_instance<Exec>("dropped"), Mistake::Abort);
+    Kokkos::finalize();
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(fail_and_finalize(), testing::ExitedWithCode(0), "faulty.*code 42");
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+TEST(CudaFailures, ALaunchIntoAGraphCaptureIsRefused) {
+  using Exec = Kokkos::Cuda;
+  const auto instance = make_instance<Exec>("captured");
+  const Chain<Exec> chain{Vector<Exec, int>("chain", 1)};
+  const cudaStream_t stream = instance.exec().cuda_stream();
+  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), cudaSuccess);
+  EXPECT_THAT(error_of([&] { parallel_for(instance, "chain", OrderedPolicy<Exec>(1), chain); }),
+              HasSubstr("captured into a graph"));
+  cudaGraph_t graph = nullptr;
+  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  ASSERT_EQ(cudaGraphDestroy(graph), cudaSuccess);
+  expect_right_chain(instance, OrderedPolicy<Exec>(100));
+}
+#endif
+
+TEST(HostFailures, AnExceptionReachesTheCaller) {
+  using Exec = Kokkos::DefaultHostExecutionSpace;
+  const auto instance = busy_instance<Exec>();
+  const auto body = [](const OrderedMember<Exec>& block) {
+    if (block.index() > 0 && !block.wait(block.index() - 1)) return;
+    if (block.index() == 7 && block.team_rank() == 0) throw std::range_error("mine");
+    block.team_barrier();
+  };
+  EXPECT_THROW(parallel_for(instance, "throws", endless<Exec>(team_of<Exec>(2)), body),
+               std::range_error);
+  expect_right_chain(instance, OrderedPolicy<Exec>(100));
+}
+
+}  // namespace Seira::Test

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <bit>
+#include <cstring>
+#include <limits>
+
+#include "ordered/support.hpp"
+
+namespace Seira::Test {
+
+SEIRA_SUITE(Mailboxes);
+
+/// Passes `first` down a chain that reuses four slots, and keeps what each block received.
+template <class Exec, class T>
+struct Relay {
+  Mailbox<T> box;
+  T first;
+  Vector<Exec, T> received;
+
+  KOKKOS_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
+    const std::int64_t i = block.index();
+    T value = first;
+    if (i > 0) value = T{};
+    if (i > 0 && !box.get(block, (i - 1) % 4, i - 1, value)) return;
+    box.put(block, i % 4, value);
+    received(i) = value;
+  }
+};
+
+template <class Exec, class T>
+void expect_relayed(const Instance<Exec>& instance, const Mailbox<T>& box, const T& value,
+                    int blocks = 100) {
+  const Relay<Exec, T> relay{box, value, Vector<Exec, T>("received", blocks)};
+  parallel_for(instance, "relay", OrderedPolicy<Exec>(blocks, 1), relay);
+  instance.fence();
+  using Bytes = std::array<unsigned char, sizeof(T)>;
+  for (const T& each : to_vector(relay.received)) {
+    ASSERT_EQ(std::bit_cast<Bytes>(each), std::bit_cast<Bytes>(value));
+  }
+}
+
+struct Odd {
+  char text[19];
+};
+
+SEIRA_TEST(Mailboxes, EveryBitPatternAndSizeArrives) {
+  const auto instance = busy_instance<Exec>();
+  const Mailbox<double> doubles(instance, "doubles", 4);
+  for (const double value : {0.0, -0.0, std::numeric_limits<double>::quiet_NaN(),
+                             std::bit_cast<double>(~std::uint64_t{0}), 1.5}) {
+    expect_relayed(instance, doubles, value);
+  }
+  expect_relayed(instance, Mailbox<char>(instance, "chars", 4), 'x');
+  expect_relayed(instance, Mailbox<Odd>(instance, "odd", 4), Odd{"eighteen letters.."});
+}
+
+SEIRA_TEST(Mailboxes, OldValuesAndFlagsDoNotSurviveTheEpochsWrap) {
+  const auto instance = busy_instance<Exec>();
+  const Mailbox<double> box(instance, "box", 4);
+  const Mailbox<double> other(instance, "other", 4);
+  const auto end_epoch_in = [&](int blocks) {
+    instance.submit("skip", [&](const Exec&) {
+      Impl::Workspace::of(Impl::queue_of(instance), {"test", ""})
+          .skip_to(Impl::Workspace::last_serial - blocks + 1);
+    });
+  };
+  end_epoch_in(0);
+  expect_relayed(instance, box, 1.0, 4);
+  // The last launch of an epoch leaves the largest flags there can be.
+  end_epoch_in(3000);
+  expect_right_chain(instance, OrderedPolicy<Exec>(3000));
+  expect_right_chain(instance, OrderedPolicy<Exec>(3000));
+
+  // Block 0 of a new epoch has the tag that slot 0 still held, but this time it fills nothing.
+  end_epoch_in(0);
+  expect_relayed(instance, other, 2.0, 4);
+  end_epoch_in(0);
+  const auto read_only = KOKKOS_LAMBDA(const OrderedMember<Exec>& block) {
+    double value = 0;
+    if (block.index() == 1) (void)other.get(block, 0, 0, value);
+  };
+  EXPECT_THAT(error_of([&] {
+                parallel_for(instance, "stale", OrderedPolicy<Exec>(2, 1), read_only);
+                instance.fence();
+              }),
+              HasSubstr("unfilled"));
+}
+
+SEIRA_TEST(Mailboxes, SeveralValuesAtOnce) {
+  constexpr int blocks = 40;
+  const auto instance = busy_instance<Exec>();
+  const Mailbox<int> box(instance, "box", blocks);
+  const Vector<Exec, int> last("last", 1);
+  parallel_for(
+      instance, "fibonacci", OrderedPolicy<Exec>(blocks, 1),
+      KOKKOS_LAMBDA(const OrderedMember<Exec>& block) {
+        const int i = block.league_rank();
+        const int slots[2] = {i - 1, i - 2};
+        int values[2] = {1, 0};
+        if (!box.get(block, slots, slots, values)) return;
+        box.put(block, i, values[0] + values[1]);
+        if (i == blocks - 1) last(0) = values[0] + values[1];
+      });
+  instance.fence();
+  EXPECT_THAT(to_vector(last), ElementsAre(102334155));
+}
+
+SEIRA_TEST(Mailboxes, AbsurdSizesAreRefused) {
+  const auto instance = make_instance<Exec>("a");
+  EXPECT_THAT(error_of([&] { Mailbox<int>(instance, "box", -1); }), HasSubstr("-1 slots"));
+  EXPECT_THAT(error_of([&] { Mailbox<int>(instance, "box", std::int64_t{1} << 50); }),
+              HasSubstr("out of memory"));
+}
+
+}  // namespace Seira::Test

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Tests the command line of seira_solve, which is $1.
+set -euo pipefail
+# shellcheck source=unit_tests/perf_tests/expect.sh
+source "$(dirname "$0")/expect.sh"
+banner='%%MatrixMarket matrix coordinate'
+
+expect 0 'usage: seira_solve' "$1" --help
+expect 0 '5-point grid 512\^2: lower triangle, 262144 rows, 785408 entries, 1023 levels' "$1" --samples 1
+expect 0 'geometric mean' "$1" --grid 7:9 --grid=27:5 --triangle upper --samples 1
+expect 0 '2 rows, 3 entries, 2 levels' "$1" - <<<"$banner real symmetric"$'\n2 2 3\n1 1 2\n2 1 1\n2 2 4'
+expect 2 'row 2 .* no diagonal' "$1" - <<<"$banner real general"$'\n2 2 1\n1 1 2'
+expect 0 '2 rows' "$1" --values benchmark - <<<"$banner real general"$'\n2 2 1\n1 1 2'
+expect 2 'line 3: the file ends' "$1" - <<<"$banner real general"$'\n2 2 2\n1 1 2'
+expect 2 'rectangular' "$1" - <<<"$banner real general"$'\n1 2 1\n1 1 2'
+expect 2 'complex' "$1" - <<<"$banner complex general"$'\n1 1 1\n1 1 2 1'
+expect 2 'No such file' "$1" absent.mtx
+expect 2 'unknown option --fast' "$1" --fast
+expect 2 '5, 7 or 27 points' "$1" --grid 9:4
+expect 2 'more than 2\^31' "$1" --grid 27:2000

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace Seira::Test {
+
+/// What Kokkos Tools were told, by label.
+struct ToolEvents {
+  /// One global fence appears once for each enabled back end.
+  std::vector<std::string> global_fences;
+  std::vector<std::string> local_fences;
+  std::vector<std::string> allocations;
+  std::vector<std::string> deallocations;
+  std::vector<std::string> kernels;
+};
+
+/// Call before Kokkos's initialize; otherwise a kernel callback makes Kokkos fence each launch.
+void ask_tools_for_no_fences();
+
+/// Runs `work` with Kokkos Tools callbacks that add no fences.
+ToolEvents observe(const std::function<void()>& work);
+
+}  // namespace Seira::Test
