@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
+
 #include <limits>
 #include <numeric>
 #include <queue>
@@ -128,20 +128,24 @@ std::vector<std::int64_t> pack(const Graph& graph, const Lists<std::int32_t>& le
   return runs;
 }
 
-int choose_threads(const Graph& /*graph*/, const Lists<std::int32_t>& /*levels*/) {
-  if (const char* text = std::getenv("X_THREADS")) return std::atoi(text);
-  return 512;
+/// A larger tile holds more narrow levels, and so saves trips through the mailbox. It does not pay
+/// for levels that fill tiles anyway, nor for a chain, whose time goes into barriers.
+int choose_threads(const Graph& graph, const Lists<std::int32_t>& levels) {
+  std::int64_t lanes = 0;
+  for (const std::int32_t node : levels.items) lanes += graph.lanes(node);
+  const std::int64_t width = lanes / std::ssize(levels.offsets);
+  return width >= 4 && width < 3 * max_tile_threads / 4 ? max_tile_threads : max_tile_threads / 2;
 }
 
 /// A team loads its tile while the tiles of a few earlier runs are being solved.
 std::int64_t count_useful_teams(const std::vector<std::int64_t>& runs) {
-  std::size_t lead = 8;
-  if (const char* text = std::getenv("X_LEAD")) lead = std::atoi(text);
-  std::int64_t teams = 1;
+  constexpr std::size_t lead = 3;
+  constexpr std::int64_t spare = 12;
+  std::int64_t teams = 0;
   for (std::size_t run = 0; run < runs.size(); ++run) {
     teams = std::max(teams, runs[std::min(run + lead, runs.size() - 1)] - runs[run]);
   }
-  return teams;
+  return teams + spare;
 }
 
 void fill_node(TilePlan& plan, const Graph& graph, const std::vector<std::int64_t>& thread_of,

@@ -61,7 +61,7 @@ SEIRA_TEST(Instances, BadRequestsNameTheCallTheLabelAndTheCause) {
   } else if (std::string(Exec::name()) == "OpenMP") {
     EXPECT_THAT(error_of([] { (void)make_instance<Exec>("few", {.threads = -1}); }),
                 HasSubstr("threads is -1"));
-    EXPECT_EQ(make_instance<Exec>("three", {.threads = 3}).exec().concurrency(), 3);
+    EXPECT_EQ(Impl::concurrency_of(make_instance<Exec>("three", {.threads = 3}).exec()), 3);
   }
 }
 

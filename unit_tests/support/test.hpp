@@ -36,7 +36,9 @@ struct SpaceList {
 
 using DefaultSpaces =
     SpaceList<Kokkos::DefaultExecutionSpace>::And<Kokkos::DefaultHostExecutionSpace>;
-#ifdef KOKKOS_ENABLE_SERIAL
+#if defined(SEIRA_TEST_DEFAULT_SPACE_ONLY)
+using Spaces = testing::Types<Kokkos::DefaultExecutionSpace>;
+#elif defined(KOKKOS_ENABLE_SERIAL)
 using Spaces = DefaultSpaces::And<Kokkos::Serial>::Types;
 #else
 using Spaces = DefaultSpaces::Types;

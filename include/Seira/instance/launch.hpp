@@ -38,9 +38,9 @@ auto policy_on(const Exec& exec, const Work& work, const Call& call) {
     Work policy = work;
     set_space(policy, exec);
     if constexpr (TeamPolicyType<Work> && !Backend<Exec>::asynchronous) {
-      if (policy.team_size() > exec.concurrency()) {
+      if (policy.team_size() > concurrency_of(exec)) {
         call.fail("the team size is " + std::to_string(policy.team_size()) +
-                  ", but the instance has " + std::to_string(exec.concurrency()) + " threads");
+                  ", but the instance has " + std::to_string(concurrency_of(exec)) + " threads");
       }
     }
     return without_constant_buffer(std::move(policy));

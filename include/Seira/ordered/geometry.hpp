@@ -104,7 +104,7 @@ template <class Exec, class Policy, class Driver>
 Geometry geometry_of(const Exec& exec, int device, const Policy& policy, const Driver& driver,
                      const Call& call) {
   const GeometryRequest request{device,
-                                exec.concurrency(),
+                                concurrency_of(exec),
                                 policy.team_size(),
                                 policy.vector_length(),
                                 {policy.team_scratch_size(0), policy.team_scratch_size(1)},

@@ -61,7 +61,7 @@ template <class Exec, class Scalar>
 class ChunkSolve {
  public:
   ChunkSolve(const Instance<Exec>& instance, const TriangularPattern& pattern, const Call& call)
-      : m_plan(plan_chunks(pattern, InstanceAccess::exec(instance).concurrency())),
+      : m_plan(plan_chunks(pattern, concurrency_of(InstanceAccess::exec(instance)))),
         m_columns(pattern.columns),
         m_first_row(pattern.in_order(0)),
         m_direction(pattern.triangle == Triangle::Lower ? 1 : -1) {

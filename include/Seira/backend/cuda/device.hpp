@@ -110,5 +110,16 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint64_t ballot(bool vote) {
 }
 KOKKOS_FORCEINLINE_FUNCTION void subgroup_barrier() { __syncwarp(); }
 
+/// A team barrier that counts votes. Unlike `__syncthreads_count` it is not `.aligned`, so the
+/// compiler must allow for the threads of a warp arriving apart, or not at all.
+KOKKOS_FORCEINLINE_FUNCTION unsigned count_team_votes(bool vote) {
+  unsigned count;
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.popc.u32 %0, 0, p; }"
+               : "=r"(count)
+               : "r"(static_cast<unsigned>(vote))
+               : "memory");
+  return count;
+}
+
 }  // namespace Seira::Impl::Device
 #endif

@@ -21,6 +21,16 @@ class GenericStream final : public StreamOn<Exec> {
   }
 };
 
+/// Kokkos 4's `OpenMP::concurrency` is static, and describes the default instance unless given one.
+template <class Exec>
+int concurrency_of(const Exec& exec) {
+  if constexpr (requires { Exec::concurrency(exec); }) {
+    return Exec::concurrency(exec);
+  } else {
+    return exec.concurrency();
+  }
+}
+
 /// What the instance layer needs to know of an execution space.
 template <class Exec>
 struct Backend {

@@ -90,16 +90,15 @@ struct TeamBackend<Gpu::Exec> {
 
     /// Votes are counted, so a thread that has left the kernel counts against.
     [[nodiscard]] KOKKOS_FUNCTION bool all(bool vote) const {
-      KOKKOS_IF_ON_DEVICE(
-          (return static_cast<unsigned>(__syncthreads_count(vote)) == Gpu::thread_count();))
+      KOKKOS_IF_ON_DEVICE((return Device::count_team_votes(vote) == Gpu::thread_count();))
       KOKKOS_IF_ON_HOST((return vote;))
     }
 
     /// A failed thread skips the barrier and leaves the kernel, after which no barrier awaits it.
     /// The first thread abstains, so that this barrier and `all` cannot pass for each other.
     [[nodiscard]] KOKKOS_FUNCTION bool leave(bool ok) const {
-      KOKKOS_IF_ON_DEVICE((return ok && static_cast<unsigned>(__syncthreads_count(!is_leader())) ==
-                                            Gpu::thread_count() - 1;))
+      KOKKOS_IF_ON_DEVICE(
+          (return ok && Device::count_team_votes(!is_leader()) == Gpu::thread_count() - 1;))
       KOKKOS_IF_ON_HOST((return ok;))
     }
 

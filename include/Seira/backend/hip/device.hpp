@@ -91,5 +91,9 @@ KOKKOS_FORCEINLINE_FUNCTION void subgroup_barrier() {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
+KOKKOS_FORCEINLINE_FUNCTION unsigned count_team_votes(bool vote) {
+  return static_cast<unsigned>(__syncthreads_count(vote));
+}
+
 }  // namespace Seira::Impl::Device
 #endif

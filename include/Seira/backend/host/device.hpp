@@ -93,4 +93,7 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint32_t shuffle_down(std::uint32_t value, int 
 KOKKOS_FORCEINLINE_FUNCTION std::uint64_t ballot(bool vote) { return vote ? 1 : 0; }
 KOKKOS_FORCEINLINE_FUNCTION void subgroup_barrier() {}
 
+/// A barrier that counts a GPU team's votes; host/team.hpp has its own.
+KOKKOS_FORCEINLINE_FUNCTION unsigned count_team_votes(bool vote) { return vote ? 1 : 0; }
+
 }  // namespace Seira::Impl::Device

@@ -30,7 +30,7 @@ struct HostTeamBackend {
 
   template <class Driver, class Policy>
   static int resident_teams(const Policy& policy) {
-    return std::max(1, policy.space().concurrency() / policy.team_size());
+    return std::max(1, concurrency_of(policy.space()) / policy.team_size());
   }
 
   /// Each collective is one rendezvous, during which thread 0 alone updates what the team shares.
