@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <Seira/instance/deep_copy.hpp>
 #include <Seira/instance/instance.hpp>
+#include <Seira/instance/make_view.hpp>
+#include <Seira/instance/mirror.hpp>
 #include <Seira/instance/parallel_for.hpp>
+#include <Seira/instance/parallel_reduce.hpp>
+#include <Seira/instance/parallel_scan.hpp>
 #include <Seira/instance/pool.hpp>
+#include <Seira/instance/resize.hpp>
 #include <Seira/ordered/mailbox.hpp>
 #include <Seira/ordered/parallel_for.hpp>
 #include <Seira/sparse/triangular_solver.hpp>

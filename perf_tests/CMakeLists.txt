@@ -41,4 +41,5 @@ function(seira_add_benchmark name)
   seira_set_warnings(seira_bench_${name})
 endfunction()
 
+seira_add_benchmark(instance)
 seira_add_benchmark(ordered)

@@ -32,6 +32,8 @@ function(seira_add_script_test name)
 endfunction()
 
 seira_add_script_test(FieldReport13.TwoProcesses ordered/two_processes.sh $<TARGET_FILE:seira_tests>)
+seira_add_script_test(Views.WithThePoolOff ${CMAKE_COMMAND} -E env SEIRA_POOL=off
+                      $<TARGET_FILE:seira_threading_tests> --gtest_filter=Views/*:Copies/*:PoolOff.*)
 if(SEIRA_ENABLE_PERF_TESTS)
   seira_add_script_test(SeiraSolve.CommandLine perf_tests/solve.sh $<TARGET_FILE:seira_solve>)
   seira_add_script_test(SeiraSolve.OutsideData perf_tests/solve_data.sh $<TARGET_FILE:seira_solve>

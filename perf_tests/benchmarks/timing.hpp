@@ -10,8 +10,15 @@ namespace Seira::Perf {
 
 using Exec = Kokkos::DefaultExecutionSpace;
 
-/// Times `work`, which makes `steps` steps, from one global fence to the next, and reports the
-/// time of one step as the counter `step`. The first call is not timed.
+/// Reports the time of one of an iteration's `steps` as the counter `step`.
+inline void count_steps(benchmark::State& state, std::int64_t steps) {
+  state.counters["step"] = {
+      static_cast<double>(steps),
+      benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert};
+}
+
+/// Times `work`, which makes `steps` steps, from one global fence to the next. The first call is
+/// not timed.
 template <class Work>
 void time_steps(benchmark::State& state, std::int64_t steps, const Work& work) {
   work();
@@ -22,9 +29,7 @@ void time_steps(benchmark::State& state, std::int64_t steps, const Work& work) {
     Kokkos::fence();
     state.SetIterationTime(timer.seconds());
   }
-  state.counters["step"] = {
-      static_cast<double>(steps),
-      benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert};
+  count_steps(state, steps);
 }
 
 /// Marks the benchmark, and with it the program's exit status, as failed unless `right`.

@@ -50,6 +50,22 @@ std::size_t capacity([[maybe_unused]] Place place) {
          static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
 }
 
+bool is_pinned([[maybe_unused]] const void* data) {
+#ifdef SEIRA_IMPL_HAS_GPU
+  return Gpu::attributes_of(data).devicePointer == data;
+#else
+  return false;
+#endif
+}
+
+int device_holding([[maybe_unused]] const void* data) {
+#ifdef SEIRA_IMPL_HAS_GPU
+  return Gpu::attributes_of(data).device;
+#else
+  return 0;
+#endif
+}
+
 void* raw_allocate([[maybe_unused]] Place place, std::size_t bytes) {
 #ifdef SEIRA_IMPL_HAS_GPU
   if (place.kind != MemoryKind::Host) {

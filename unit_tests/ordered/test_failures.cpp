@@ -65,17 +65,12 @@ struct Faulty {
       case Mistake::FirstReturns:
         return block.team_rank() >= Subgroup<Exec>::size;
       case Mistake::Dawdle:
-        dawdle();
+        dawdle(500'000);
         return true;
       case Mistake::LeaveUnfilled:
         break;
     }
     return true;
-  }
-
-  static KOKKOS_FUNCTION void dawdle() {
-    const std::uint64_t end = Impl::Device::nanoseconds() + 500'000'000;
-    while (Impl::Device::nanoseconds() < end) Impl::Device::back_off(1U << 20);
   }
 };
 

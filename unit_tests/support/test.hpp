@@ -5,7 +5,9 @@
 
 #include <gmock/gmock.h>
 
+#include <Seira/backend/device.hpp>
 #include <Seira/instance/instance.hpp>
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <numeric>
@@ -46,6 +48,12 @@ using Spaces = DefaultSpaces::Types;
 
 template <class Exec>
 inline constexpr bool on_gpu = Impl::Backend<Exec>::asynchronous;
+
+/// Keeps a kernel's thread busy, so that whatever should have waited for it comes first.
+KOKKOS_INLINE_FUNCTION void dawdle(std::uint64_t microseconds) {
+  const std::uint64_t end = Impl::Device::nanoseconds() + 1000 * microseconds;
+  while (Impl::Device::nanoseconds() < end) Impl::Device::back_off(1U << 20);
+}
 
 /// The text of the `Error` that `work` throws.
 inline std::string error_of(const std::function<void()>& work) {

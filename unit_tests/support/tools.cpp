@@ -29,8 +29,11 @@ class Callbacks {
       const bool global = Tools::identifier_from_devid(device).instance_id == 0;
       note(global ? events.global_fences : events.local_fences, label);
     });
-    Tools::set_allocate_data_callback([](Kokkos::Tools::SpaceHandle, const char* label, const void*,
-                                         std::uint64_t) { note(events.allocations, label); });
+    Tools::set_allocate_data_callback(
+        [](Kokkos::Tools::SpaceHandle, const char* label, const void*, std::uint64_t bytes) {
+          // Kokkos reports an allocation of no bytes at each team launch on a GPU.
+          if (bytes > 0) note(events.allocations, label);
+        });
     Tools::set_deallocate_data_callback([](Kokkos::Tools::SpaceHandle, const char* label,
                                            const void*,
                                            std::uint64_t) { note(events.deallocations, label); });

@@ -47,6 +47,11 @@ Place shared_place(const Stream& stream);
 const char* space_name(Place place);
 /// The size of the physical memory behind a place.
 std::size_t capacity(Place place);
+/// Whether GPU kernels can reach this host address.
+bool is_pinned(const void* data);
+/// The GPU that holds an address of device memory.
+int device_holding(const void* data);
+
 /// An ordinary, unordered allocation, or null when memory has run out.
 void* raw_allocate(Place place, std::size_t bytes);
 /// Waits for the whole GPU unless the place is the host.

@@ -81,5 +81,58 @@ void run_kernel(const Exec& exec, bool teams, const Call& call, const Launch& la
   }
 }
 
+/// Level-0 scratch that a Kokkos team functor asks for itself.
+template <class Body>
+std::size_t functor_scratch(const Body& body, int team_size) {
+  if constexpr (requires { body.team_shmem_size(team_size); }) {
+    return static_cast<std::size_t>(body.team_shmem_size(team_size));
+  } else if constexpr (requires { body.shmem_size(team_size); }) {
+    return static_cast<std::size_t>(body.shmem_size(team_size));
+  } else {
+    return 0;
+  }
+}
+
+/// An exception that leaves an OpenMP region ends the program, so it is carried across. Kokkos
+/// finds the functor's other members, such as `init` and `join`, through the base class.
+template <class Functor>
+struct Catching : Functor {
+  /// Null for a team of several threads, whose barriers would wait for the one that threw.
+  FirstException* seira_exception;
+
+  template <class... Args>
+  void operator()(Args&&... args) const {
+    try {
+      Functor::operator()(std::forward<Args>(args)...);
+    } catch (...) {
+      if (seira_exception == nullptr) throw;
+      seira_exception->capture();
+    }
+  }
+};
+
+/// One operation that calls `launch(policy, functor)`. With `Wrap`, `launch` must accept a
+/// `Catching` functor.
+template <bool Wrap, class Exec, class Work, class Functor, class Launch>
+void dispatch(const Instance<Exec>& instance, const Call& call, const Work& work,
+              const Functor& functor, const Launch& launch) {
+  const Operation operation(queue_of(instance), call);
+  const Exec& exec = InstanceAccess::exec(instance);
+  const auto policy = policy_on(exec, work, call);
+  constexpr bool teams = TeamPolicyType<Work>;
+  if constexpr (Wrap && Backend<Exec>::catches && std::is_class_v<Functor> &&
+                !std::is_final_v<Functor>) {
+    FirstException exception;
+    Catching<Functor> catching{functor, &exception};
+    if constexpr (teams) {
+      if (policy.team_size() > 1) catching.seira_exception = nullptr;
+    }
+    run_kernel(exec, teams, call, [&] { launch(policy, catching); });
+    exception.rethrow();
+  } else {
+    run_kernel(exec, teams, call, [&] { launch(policy, functor); });
+  }
+}
+
 }  // namespace Impl
 }  // namespace Seira

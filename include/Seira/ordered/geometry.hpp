@@ -44,18 +44,6 @@ auto hardware_policy(const Exec& exec, int teams, TeamSize team_size, int vector
   return policy;
 }
 
-/// Level-0 scratch that a Kokkos team functor asks for itself.
-template <class Body>
-std::size_t functor_scratch(const Body& body, int team_size) {
-  if constexpr (requires { body.team_shmem_size(team_size); }) {
-    return static_cast<std::size_t>(body.team_shmem_size(team_size));
-  } else if constexpr (requires { body.shmem_size(team_size); }) {
-    return static_cast<std::size_t>(body.shmem_size(team_size));
-  } else {
-    return 0;
-  }
-}
-
 template <class Body>
 TeamScratch scratch_for(const GeometryRequest& request, const Body& body, int team_size) {
   constexpr std::size_t absurd = std::size_t{1} << 48;

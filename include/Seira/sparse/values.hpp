@@ -4,7 +4,7 @@
 // A solver's own copy of the matrix's values, in the order that its kernel reads them.
 
 #include <Seira/instance/buffer.hpp>
-#include <Seira/instance/parallel_for.hpp>
+#include <Seira/instance/strided.hpp>
 #include <Seira/sparse/pattern.hpp>
 
 #include <cstdint>
@@ -26,9 +26,6 @@ template <class View>
 auto vector_of(const View& view) {
   return Vector<typename View::value_type>{view.data(), static_cast<std::int64_t>(view.stride(0))};
 }
-
-template <class Exec>
-using LongRange = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
 
 template <class Scalar>
 struct DiagonalSums {

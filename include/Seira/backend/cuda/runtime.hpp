@@ -28,6 +28,13 @@ inline cudaError_t allocate_pinned(void** data, std::size_t bytes) {
 }
 inline cudaError_t free_pinned(void* data) { return cudaFreeHost(data); }
 
+/// All zero for memory that the runtime does not know.
+inline cudaPointerAttributes attributes_of(const void* data) {
+  cudaPointerAttributes attributes{};
+  if (cudaPointerGetAttributes(&attributes, data) != cudaSuccess) (void)cudaGetLastError();
+  return attributes.type == cudaMemoryTypeUnregistered ? cudaPointerAttributes{} : attributes;
+}
+
 /// Sizes the buffer of large functors once, since growing it would wait for the whole device.
 inline void reserve_functor_space(const Exec& exec, std::size_t bytes) {
   exec.impl_internal_space_instance()->scratch_functor(bytes);

@@ -29,6 +29,14 @@ inline hipError_t allocate_pinned(void** data, std::size_t bytes) {
 }
 inline hipError_t free_pinned(void* data) { return hipHostFree(data); }
 
+/// All zero for memory that the runtime does not know.
+inline hipPointerAttribute_t attributes_of(const void* data) {
+  hipPointerAttribute_t attributes{};
+  if (hipPointerGetAttributes(&attributes, data) == hipSuccess) return attributes;
+  (void)hipGetLastError();
+  return {};
+}
+
 /// Kokkos stages large functors for HIP in a buffer that only a launch can size.
 inline void reserve_functor_space(const Exec& /*exec*/, std::size_t /*bytes*/) {}
 

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// Loops over the elements of Views of any rank and layout, with one kernel for each element type.
+
+#include <Seira/instance/parallel_for.hpp>
+#include <algorithm>
+#include <cstdint>
+
+namespace Seira::Impl {
+
+template <class Exec>
+using LongRange = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
+
+/// The indices that a copy visits, with the strides of both sides.
+struct Box {
+  struct Axis {
+    std::int64_t extent = 1;
+    std::int64_t to = 1;
+    std::int64_t from = 1;
+  };
+
+  int rank = 0;
+  Axis axes[8];
+
+  /// The indices that both Views have, as few axes as possible, the target's densest first.
+  template <class To, class From>
+  static Box common(const To& to, const From& from) {
+    Box box;
+    if constexpr (To::rank() > 0) {
+      for (; box.rank < static_cast<int>(To::rank()); ++box.rank) {
+        box.axes[box.rank] = {static_cast<std::int64_t>(std::min<std::size_t>(
+                                  to.extent(box.rank), from.extent(box.rank))),
+                              static_cast<std::int64_t>(to.stride(box.rank)),
+                              static_cast<std::int64_t>(from.stride(box.rank))};
+      }
+    }
+    return box.simplified();
+  }
+
+  [[nodiscard]] std::int64_t size() const;
+  [[nodiscard]] bool contiguous() const {
+    return rank == 1 && axes[0].to == 1 && axes[0].from == 1;
+  }
+  /// The same with one side, `&Axis::to` or `&Axis::from`, packed densely.
+  [[nodiscard]] Box packed(std::int64_t Axis::* side) const;
+
+ private:
+  [[nodiscard]] Box simplified() const;
+};
+
+/// Actions on one element, given its offsets on both sides.
+template <class To, class From>
+struct Assign {
+  To* to;
+  const From* from;
+  KOKKOS_FUNCTION void operator()(std::int64_t i, std::int64_t j) const { to[i] = from[j]; }
+};
+
+template <class T>
+struct Fill {
+  T* to;
+  T value;
+  KOKKOS_FUNCTION void operator()(std::int64_t i, std::int64_t /*j*/) const { to[i] = value; }
+};
+
+/// Applies an action to one run of up to `Run` elements along a box's first axis.
+template <class Action, std::int64_t Run>
+struct RunKernel {
+  Box box;
+  Action action;
+
+  [[nodiscard]] KOKKOS_FUNCTION std::int64_t runs_per_line() const {
+    return (box.axes[0].extent + Run - 1) / Run;
+  }
+  [[nodiscard]] std::int64_t runs() const {
+    return box.size() / box.axes[0].extent * runs_per_line();
+  }
+
+  KOKKOS_FUNCTION void operator()(std::int64_t run) const {
+    const Box::Axis line = box.axes[0];
+    std::int64_t rest = box.rank > 1 ? run / runs_per_line() : 0;
+    const std::int64_t first = (run - rest * runs_per_line()) * Run;
+    std::int64_t to = first * line.to;
+    std::int64_t from = first * line.from;
+    for (int axis = 1; axis < box.rank; ++axis) {
+      const std::int64_t index = rest % box.axes[axis].extent;
+      rest /= box.axes[axis].extent;
+      to += index * box.axes[axis].to;
+      from += index * box.axes[axis].from;
+    }
+    const std::int64_t count = Kokkos::min(std::int64_t{Run}, line.extent - first);
+    const Action local = action;
+    if (line.to == 1 && line.from == 1) {
+      for (std::int64_t i = 0; i < count; ++i) local(to + i, from + i);
+    } else {
+      for (std::int64_t i = 0; i < count; ++i) local(to + i * line.to, from + i * line.from);
+    }
+  }
+};
+
+inline constexpr std::int64_t host_run = 4096;
+
+/// Applies an action to a box that is not empty, on the calling thread.
+template <class Action>
+void apply_here(const Box& box, const Action& action) {
+  const RunKernel<Action, host_run> kernel{box, action};
+  for (std::int64_t run = 0; run < kernel.runs(); ++run) kernel(run);
+}
+
+/// The same as one operation of an instance.
+template <class Exec, class Action>
+void apply_on(const Instance<Exec>& instance, const Call& call, const Box& box,
+              const Action& action) {
+  constexpr bool host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+  const Operation operation(queue_of(instance), call);
+  if constexpr (host) {
+    constexpr std::int64_t worth_threads = 8 * host_run;
+    if (box.size() < worth_threads ||
+        Backend<Exec>::launch_obstacle(InstanceAccess::exec(instance), false) != nullptr) {
+      apply_here(box, action);
+      return;
+    }
+  }
+  const RunKernel<Action, host ? host_run : 1> kernel{box, action};
+  parallel_for(instance, std::string("Seira::") + call.name + " [" + call.label.text() + "]",
+               LongRange<Exec>(0, kernel.runs()), kernel);
+}
+
+}  // namespace Seira::Impl

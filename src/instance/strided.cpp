@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <Seira/instance/strided.hpp>
+#include <span>
+
+namespace Seira::Impl {
+
+std::int64_t Box::size() const {
+  std::int64_t product = 1;
+  for (const Axis& axis : std::span(axes, rank)) product *= axis.extent;
+  return product;
+}
+
+Box Box::packed(std::int64_t Axis::* side) const {
+  Box result = *this;
+  std::int64_t stride = 1;
+  for (Axis& axis : std::span(result.axes, rank)) {
+    axis.*side = stride;
+    stride *= axis.extent;
+  }
+  return result;
+}
+
+Box Box::simplified() const {
+  Box sorted = *this;
+  std::ranges::stable_sort(std::span(sorted.axes, rank), {}, &Axis::to);
+  Box result;
+  for (const Axis& axis : std::span(sorted.axes, rank)) {
+    if (axis.extent == 1) continue;
+    Axis& last = result.axes[std::max(result.rank - 1, 0)];
+    if (result.rank > 0 && axis.to == last.to * last.extent &&
+        axis.from == last.from * last.extent) {
+      last.extent *= axis.extent;
+    } else {
+      result.axes[result.rank++] = axis;
+    }
+  }
+  result.rank = std::max(result.rank, 1);
+  return result;
+}
+
+}  // namespace Seira::Impl
