@@ -12,4 +12,5 @@
 #include <Seira/instance/resize.hpp>
 #include <Seira/ordered/mailbox.hpp>
 #include <Seira/ordered/parallel_for.hpp>
+#include <Seira/program/run.hpp>
 #include <Seira/sparse/triangular_solver.hpp>

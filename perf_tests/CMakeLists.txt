@@ -29,6 +29,7 @@ endif()
 
 add_library(seira_benchmark_main OBJECT benchmarks/main.cpp)
 target_link_libraries(seira_benchmark_main PUBLIC Seira::seira seira_support benchmark::benchmark)
+target_include_directories(seira_benchmark_main PUBLIC ../docs)
 seira_set_warnings(seira_benchmark_main)
 
 # Builds benchmarks/NAME.cpp, with its peers in benchmarks/NAME_cuda.cpp where those can run.
@@ -43,3 +44,8 @@ endfunction()
 
 seira_add_benchmark(instance)
 seira_add_benchmark(ordered)
+seira_add_benchmark(program)
+if(KokkosKernels_FOUND)
+  target_sources(seira_bench_program PRIVATE benchmarks/program_kokkos_kernels.cpp)
+  target_link_libraries(seira_bench_program PRIVATE ${SEIRA_KOKKOS_KERNELS})
+endif()

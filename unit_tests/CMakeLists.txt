@@ -20,6 +20,7 @@ endfunction()
 # These need no OpenMP to be concurrent, so ThreadSanitizer can judge them.
 seira_add_tests(seira_threading_tests threading instance/*.cpp ordered/protocol.cpp)
 seira_add_tests(seira_tests kernels ordered/test_*.cpp sparse/*.cpp perf_tests/*.cpp)
+seira_add_tests(seira_program_tests kernels program/test_*.cpp)
 if(KokkosKernels_FOUND)
   seira_add_tests(seira_kokkos_kernels_tests kernels sparse/kokkos_kernels/*.cpp)
   target_link_libraries(seira_kokkos_kernels_tests PRIVATE ${SEIRA_KOKKOS_KERNELS})
@@ -34,6 +35,12 @@ endfunction()
 seira_add_script_test(FieldReport13.TwoProcesses ordered/two_processes.sh $<TARGET_FILE:seira_tests>)
 seira_add_script_test(Views.WithThePoolOff ${CMAKE_COMMAND} -E env SEIRA_POOL=off
                       $<TARGET_FILE:seira_threading_tests> --gtest_filter=Views/*:Copies/*:PoolOff.*)
+# Misuse must fail to compile with Seira's own message; one compilation shows them all.
+add_library(seira_misuse OBJECT EXCLUDE_FROM_ALL program/misuse.cpp)
+target_link_libraries(seira_misuse PRIVATE Seira::seira)
+target_compile_definitions(seira_misuse PRIVATE SEIRA_MISUSE)
+seira_add_script_test(Programs.MisuseMessages program/misuse.sh ${CMAKE_COMMAND} --build
+                      ${PROJECT_BINARY_DIR} --target seira_misuse)
 if(SEIRA_ENABLE_PERF_TESTS)
   seira_add_script_test(SeiraSolve.CommandLine perf_tests/solve.sh $<TARGET_FILE:seira_solve>)
   seira_add_script_test(SeiraSolve.OutsideData perf_tests/solve_data.sh $<TARGET_FILE:seira_solve>

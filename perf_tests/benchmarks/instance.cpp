@@ -57,7 +57,8 @@ void dispatch(benchmark::State& state) {
 BENCHMARK(dispatch<true>)->Name("dispatch_seira")->Apply(manual_time);
 BENCHMARK(dispatch<false>)->Name("dispatch_kokkos")->Apply(manual_time);
 
-enum Busy : std::uint8_t { Idle, Private, Wrapped, Default };
+/// `Finished` is idle too, but like the busy cases it starts with caches 50 ms cold.
+enum Busy : std::uint8_t { Idle, Private, Wrapped, Default, Finished };
 
 /// The host's time for 50 Views made and dropped, while another instance may run for 50 ms.
 template <bool WithSeira>
@@ -89,6 +90,7 @@ void make_and_drop(benchmark::State& state) {
       spinner = std::jthread([&] { parallel_for(other, "50 ms", 1, Spin()); });
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
+    if (busy == Finished) Kokkos::fence();
     const Kokkos::Timer timer;
     for (int i = 0; i < views; ++i) benchmark::DoNotOptimize(make().data());
     return timer.seconds();
@@ -114,7 +116,7 @@ BENCHMARK(make_and_drop<false>)->Name("view_kokkos")->Iterations(10)->Apply([](a
   view_arguments(b, {Idle});
 });
 BENCHMARK(make_and_drop<true>)->Name("view_seira")->Iterations(5)->Apply([](auto* b) {
-  view_arguments(b, {Private, Wrapped, Default});
+  view_arguments(b, {Finished, Private, Wrapped, Default});
 });
 BENCHMARK(make_and_drop<false>)->Name("view_kokkos")->Iterations(1)->Apply([](auto* b) {
   view_arguments(b, {Private});

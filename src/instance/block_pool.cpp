@@ -50,11 +50,11 @@ void wait_until_unused(Place place, Lifespan life) {
 
 }  // namespace
 
-bool may_be_in_use(Place place, Lifespan life) {
+bool may_be_in_use(Place place, Lifespan life, const Queue* except) {
   bool in_use = false;
   const QueueList queues = known_queues();
   for (const auto& queue : *queues) {
-    if (!blocks(*queue, place, life)) continue;
+    if (queue.get() == except || !blocks(*queue, place, life)) continue;
     queue->progress().poll();
     in_use = in_use || blocks(*queue, place, life);
   }
@@ -73,7 +73,8 @@ Block Pool::allocate(std::size_t bytes, const Queue* queue, const Call& call) {
   std::optional<Lifespan> oldest;
   std::optional<Block> block = take(size, queue, oldest);
   if (!block && oldest) {
-    may_be_in_use(m_place, *oldest);
+    // Device memory is reused in stream order, so the caller's own stream needs no look.
+    may_be_in_use(m_place, *oldest, m_place.kind == MemoryKind::Device ? queue : nullptr);
     block = take(size, queue, oldest);
   }
   while (!block && cached_bytes() + size * blocks_per_slab(size) > m_cap) {

@@ -38,6 +38,7 @@ class Registry {
     const std::lock_guard lock(m_mutex);
     if (started_flag) return;
     for (auto& stream : default_streams()) add(std::move(stream), Origin::Default);
+    (void)default_device();  // known from now on, even after finalize
     Kokkos::push_finalize_hook([this] { finalize(); });
     started_flag = true;
   }

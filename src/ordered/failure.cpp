@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
+#include <Seira/error.hpp>
 #include <Seira/ordered/failure.hpp>
 
 #include <array>
@@ -24,7 +25,9 @@ std::string ShortText::str() const {
   return chars.data();
 }
 
-std::string describe(const FaultDetails& details) {
+namespace {
+
+std::string cause_of(const FaultDetails& details, const ShortText& part) {
   const std::string block = "block " + std::to_string(details.block);
   const std::string other = std::to_string(details.other);
   const std::string detail = std::to_string(details.detail);
@@ -46,10 +49,24 @@ std::string describe(const FaultDetails& details) {
       return block + " timed out waiting on block " + other;
     case Fault::Diverged:
       return "some threads of " + block + " returned while others went on to a wait";
+    case Fault::StageAborted:
+      return block + " of stage \"" + part.str() + "\" aborted with code " + detail;
+    case Fault::BadCount:
+      return "the count of \"" + part.str() + "\" is " + detail +
+             ", but must be from 0 to 2^31 - 1";
+    case Fault::TripLimit:
+      return "loop \"" + part.str() + "\" would pass its limit of " + detail + " trips";
     case Fault::Exception:
       break;
   }
   return block + " threw an exception";
+}
+
+}  // namespace
+
+std::string describe(const FailureBoard::Record& record) {
+  const char* const name = record.details.fault >= Fault::StageAborted ? "run" : "parallel_for";
+  return Call{name, record.label.str()}.describe(cause_of(record.details, record.part));
 }
 
 }  // namespace Seira::Impl

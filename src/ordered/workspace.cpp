@@ -86,12 +86,10 @@ void Workspace::begin_epoch() {
   m_next_serial = 1;
 }
 
-char* Workspace::level_one_scratch(std::size_t bytes, const Call& call) {
-  if (bytes > m_scratch_bytes) {
-    m_scratch = allocate_block(m_working_place, bytes, &m_queue, call);
-    m_scratch_bytes = bytes;
-  }
-  return static_cast<char*>(m_scratch.data());
+void* Workspace::reserve(Reserve& memory, std::size_t bytes, const Call& call) {
+  if (bytes > memory.bytes)
+    memory = {allocate_block(m_working_place, bytes, &m_queue, call), bytes};
+  return memory.block.data();
 }
 
 void Workspace::add_mailbox(const std::weak_ptr<void>& owner, void* data, std::size_t bytes) {
@@ -106,8 +104,7 @@ void Workspace::drain(std::vector<Failure>& failures) {
   for (FailureBoard::Record& record : m_board->records) {
     const Word launch = std::atomic_ref(record.launch).load(std::memory_order_acquire);
     if (launch == 0) continue;
-    failures.push_back(
-        {launch, Call{"parallel_for", record.label.str()}.describe(describe(record.details))});
+    failures.push_back({launch, describe(record)});
     std::atomic_ref(record.launch).store(0, std::memory_order_release);
   }
   const Word overflow = std::atomic_ref(m_board->overflow).load(std::memory_order_acquire);

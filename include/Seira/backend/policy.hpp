@@ -33,6 +33,13 @@ void set_space(Policy& policy, const typename Policy::execution_space& exec) {
   }
 }
 
+/// A range that `without_constant_buffer` leaves as it is.
+template <class Exec>
+using LightRange = std::conditional_t<
+    Backend<Exec>::asynchronous,
+    Kokkos::RangePolicy<Exec, Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>,
+    Kokkos::RangePolicy<Exec>>;
+
 /// Kokkos passes functors of 512 bytes or more through one constant buffer per device, for which
 /// the host waits on other instances. Its light-weight hint avoids that buffer.
 template <class Policy>

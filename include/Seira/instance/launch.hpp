@@ -24,14 +24,14 @@ template <class Exec, CountOrPolicy Work>
 auto policy_on(const Exec& exec, const Work& work, const Call& call) {
   if constexpr (std::integral<Work>) {
     using Index = std::int64_t;
-    using Plain = Kokkos::RangePolicy<Exec>;
+    using Plain = LightRange<Exec>;
     if (std::cmp_less(+work, 0)) call.fail("the count is negative: " + std::to_string(work));
     if (!std::in_range<typename Plain::index_type>(+work) || !std::in_range<Index>(+work)) {
       call.fail("the count " + std::to_string(work) +
                 " is beyond the back end's default index type; pass a RangePolicy with "
                 "Kokkos::IndexType<std::int64_t>");
     }
-    return without_constant_buffer(Plain(exec, 0, static_cast<typename Plain::index_type>(work)));
+    return Plain(exec, 0, static_cast<typename Plain::index_type>(work));
   } else {
     static_assert(std::is_same_v<typename Work::execution_space, Exec>,
                   "Seira: the policy's execution space is not the instance's");

@@ -58,7 +58,7 @@ class Block {
 Block allocate_block(Place place, std::size_t bytes, const Queue* queue, const Call& call);
 
 /// Whether unfinished work on any known instance may still use memory of this place and life.
-bool may_be_in_use(Place place, Lifespan life);
+bool may_be_in_use(Place place, Lifespan life, const Queue* except = nullptr);
 
 /// False under `SEIRA_POOL=off`.
 bool pool_enabled(const Call& call);

@@ -105,6 +105,8 @@ struct Combined<std::index_sequence<I...>, Reducers...> : Part<I, Reducers>... {
 /// Hands the parts of a `Combined` value, which Kokkos passes last, to a functor of several values.
 template <class Functor, class Reducer>
 struct Splitting {
+  using value_type = typename Reducer::value_type;
+
   Functor functor;
 
   template <class... Args>

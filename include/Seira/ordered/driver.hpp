@@ -19,12 +19,17 @@ struct OrderedDriver {
   typename Teams::Context context = {};
   TeamScratch scratch = {};
   std::uint64_t mailbox_key = 0;
+  int resident_teams = 0;
   FailureBoard* board = nullptr;
   FirstException* exception = nullptr;
   ShortText label = {};
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const typename Teams::Member& hardware) const {
-    Worker<Exec> worker{protocol, {hardware, context, scratch}, mailbox_key};
+    Worker<Exec> worker{protocol,
+                        {hardware, context, scratch},
+                        mailbox_key,
+                        hardware.league_size(),
+                        resident_teams};
     if (hardware.league_rank() == 0 && worker.team.is_leader()) protocol.prepare_next_launch();
 
     while (true) {
@@ -45,7 +50,7 @@ struct OrderedDriver {
       if (worker.team.is_leader()) protocol.publish(block, Phase::Returned, worker.standing);
     }
     if (worker.standing == Standing::FailedFirst) {
-      board->post(protocol.launch, protocol.control->details, label);
+      board->post(protocol.launch, protocol.control->details, label, protocol.control->part);
     }
   }
 

@@ -22,6 +22,10 @@ enum class Fault : std::uint8_t {
   TimedOut,        ///< `other` is the awaited block
   Diverged,        ///< the team's threads did not all reach a wait
   Exception,       ///< on a host; the launching call rethrows it
+  // The faults of programs, which name a stage or a loop.
+  StageAborted,  ///< `detail` is the code
+  BadCount,      ///< `detail` is the count
+  TripLimit,     ///< `detail` is the limit
 };
 
 struct FaultDetails {
@@ -47,6 +51,7 @@ struct FailureBoard {
     Word launch = 0;
     FaultDetails details;
     ShortText label;
+    ShortText part;
   };
   static constexpr int capacity = 32;
 
@@ -55,11 +60,12 @@ struct FailureBoard {
   Word overflow = 0;
 
   KOKKOS_FORCEINLINE_FUNCTION void post(Word launch, const FaultDetails& details,
-                                        const ShortText& label) {
+                                        const ShortText& label, const ShortText& part) {
     for (Record& record : records) {
       if (Device::load_acquire_system(&record.launch) != 0) continue;
       record.details = details;
       record.label = label;
+      record.part = part;
       Device::store_release_system(&record.launch, launch);
       return;
     }
@@ -67,6 +73,6 @@ struct FailureBoard {
   }
 };
 
-std::string describe(const FaultDetails& details);
+std::string describe(const FailureBoard::Record& record);
 
 }  // namespace Seira::Impl

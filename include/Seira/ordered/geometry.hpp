@@ -7,7 +7,7 @@
 #include <Seira/ordered/policy.hpp>
 
 #include <algorithm>
-#include <array>
+
 #include <string>
 
 namespace Seira::Impl {
@@ -25,8 +25,7 @@ struct GeometryRequest {
   int concurrency = 0;
   int team_size = 0;
   int vector_length = 0;
-  std::array<std::size_t, 2> per_team{};
-  std::array<std::size_t, 2> per_thread{};
+  ScratchSizes scratch;
 
   friend bool operator==(const GeometryRequest&, const GeometryRequest&) = default;
 };
@@ -46,14 +45,8 @@ auto hardware_policy(const Exec& exec, int teams, TeamSize team_size, int vector
 
 template <class Body>
 TeamScratch scratch_for(const GeometryRequest& request, const Body& body, int team_size) {
-  constexpr std::size_t absurd = std::size_t{1} << 48;
-  const auto bytes = [&](int level, std::size_t extra) {
-    const std::size_t sum = std::min(request.per_team.at(level), absurd) + extra +
-                            std::min(request.per_thread.at(level), absurd) *
-                                static_cast<std::size_t>(std::min(team_size, 1 << 12));
-    return (sum + 15) / 16 * 16;
-  };
-  return {{bytes(0, functor_scratch(body, team_size)), bytes(1, 0)}};
+  return {{request.scratch.bytes(0, team_size, functor_scratch(body, team_size)),
+           request.scratch.bytes(1, team_size, 0)}};
 }
 
 template <class Bounds, class Exec, class Driver>
@@ -91,12 +84,8 @@ Geometry find_geometry(const Exec& exec, const GeometryRequest& request, const D
 template <class Exec, class Policy, class Driver>
 Geometry geometry_of(const Exec& exec, int device, const Policy& policy, const Driver& driver,
                      const Call& call) {
-  const GeometryRequest request{device,
-                                concurrency_of(exec),
-                                policy.team_size(),
-                                policy.vector_length(),
-                                {policy.team_scratch_size(0), policy.team_scratch_size(1)},
-                                {policy.thread_scratch_size(0), policy.thread_scratch_size(1)}};
+  const GeometryRequest request{device, concurrency_of(exec), policy.team_size(),
+                                policy.vector_length(), policy.impl_scratch()};
   thread_local GeometryRequest last_request;
   thread_local Geometry last;
   // A functor's own request for scratch can change between launches.

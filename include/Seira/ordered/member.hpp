@@ -5,6 +5,7 @@
 #include <Seira/ordered/protocol.hpp>
 #include <Seira/ordered/subgroup.hpp>
 
+#include <concepts>
 #include <cstdint>
 
 namespace Seira {
@@ -18,10 +19,17 @@ struct Worker {
   typename TeamBackend<Exec>::Team team;
   /// The id of the queue whose mailboxes this launch may use.
   std::uint64_t mailbox_key;
+  /// Teams in this launch, and how many would fit at once.
+  int teams;
+  int resident_teams;
   /// The team has seen every block below this signal.
   std::int64_t seen_all_before = 0;
   Standing standing = Standing::Ok;
 };
+
+template <class Body, class Tag, class Member>
+concept CallableWithTag = (std::is_void_v<Tag> && std::invocable<const Body&, const Member&>) ||
+                          std::invocable<const Body&, Tag, const Member&>;
 
 struct MemberAccess {
   template <class Member>

@@ -13,10 +13,6 @@ namespace Seira {
 
 namespace Impl {
 
-template <class Body, class Tag, class Member>
-concept CallableWithTag = (std::is_void_v<Tag> && std::invocable<const Body&, const Member&>) ||
-                          std::invocable<const Body&, Tag, const Member&>;
-
 /// On a host the launch is over when it returns, so the call itself throws its failure.
 inline void throw_host_failure(Queue& queue, const FirstException& exception) {
   try {
@@ -58,6 +54,7 @@ void parallel_for(const Instance<Exec>& instance, const Label& label,
     const auto teams = static_cast<int>(std::min<std::int64_t>(
         policy.blocks(), std::min(geometry.resident_teams, policy.max_teams())));
     driver.scratch = geometry.scratch;
+    driver.resident_teams = geometry.resident_teams;
     if (Teams::own_level_one) {
       driver.scratch.level_one =
           workspace.level_one_scratch(geometry.scratch.bytes[1] * teams, call);

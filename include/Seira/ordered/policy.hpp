@@ -4,9 +4,10 @@
 #include <Seira/backend/team.hpp>
 #include <Seira/error.hpp>
 #include <Seira/ordered/member.hpp>
+#include <Seira/ordered/sizes.hpp>
 
 #include <algorithm>
-#include <array>
+
 #include <chrono>
 #include <concepts>
 #include <cstddef>
@@ -15,15 +16,6 @@
 #include <string>
 
 namespace Seira {
-
-/// What `Kokkos::PerTeam(bytes)` and `Kokkos::PerThread(bytes)` return.
-template <class T>
-concept ScratchRequest = std::same_as<T, decltype(Kokkos::PerTeam(0))> ||
-                         std::same_as<T, decltype(Kokkos::PerThread(0))>;
-
-/// A team size or vector length.
-template <class T>
-concept SizeOrAuto = std::integral<T> || std::same_as<T, Kokkos::AUTO_t>;
 
 /// Blocks 0 to `blocks - 1`, each run by one team, each free to wait on earlier ones. `Properties`
 /// are those of `Kokkos::TeamPolicy`: an execution space, a work tag and launch bounds.
@@ -63,12 +55,7 @@ class OrderedPolicy {
   /// As on `Kokkos::TeamPolicy`. Every block starts with all of it free.
   template <ScratchRequest... Requests>
   OrderedPolicy& set_scratch_size(int level, const Requests&... requests) {
-    if (level != 0 && level != 1) {
-      refuse("the scratch level is " + std::to_string(level) + ", but must be 0 or 1");
-    }
-    (((std::same_as<Requests, decltype(Kokkos::PerTeam(0))> ? m_per_team : m_per_thread)[level] =
-          requests.value),
-     ...);
+    m_scratch.set({"OrderedPolicy", ""}, level, requests...);
     return *this;
   }
 
@@ -85,8 +72,7 @@ class OrderedPolicy {
   [[nodiscard]] int team_size() const noexcept { return m_team_size; }
   [[nodiscard]] int vector_length() const noexcept { return m_vector_length; }
   [[nodiscard]] int max_teams() const noexcept { return m_max_teams; }
-  [[nodiscard]] std::size_t team_scratch_size(int level) const { return m_per_team.at(level); }
-  [[nodiscard]] std::size_t thread_scratch_size(int level) const { return m_per_thread.at(level); }
+  [[nodiscard]] const Impl::ScratchSizes& impl_scratch() const noexcept { return m_scratch; }
   /// Zero stands for none.
   [[nodiscard]] std::chrono::nanoseconds timeout() const noexcept {
     return std::chrono::nanoseconds(m_timeout_ns);
@@ -101,23 +87,15 @@ class OrderedPolicy {
   }
 
   template <SizeOrAuto Size>
-  static int positive(const std::string& what, Size size, int if_auto) {
-    if constexpr (std::integral<Size>) {
-      if (size < 1 || !std::in_range<int>(size)) {
-        refuse("the " + what + " is " + std::to_string(size) + ", but must be a positive int");
-      }
-      return static_cast<int>(size);
-    } else {
-      return if_auto;
-    }
+  static int positive(const char* what, Size size, int if_auto) {
+    return Impl::positive_size({"OrderedPolicy", ""}, what, size, if_auto);
   }
 
   std::int64_t m_blocks;
   int m_team_size;
   int m_vector_length;
   int m_max_teams = no_limit;
-  std::array<std::size_t, 2> m_per_team{};
-  std::array<std::size_t, 2> m_per_thread{};
+  Impl::ScratchSizes m_scratch;
   std::uint64_t m_timeout_ns = 0;
 };
 

@@ -21,6 +21,7 @@ struct Control {
   Line failed;
   /// Written and read by the one thread that set `failed`.
   FaultDetails details;
+  ShortText part;
 };
 
 /// How a thread stands with the failure of its launch.
@@ -57,6 +58,15 @@ struct Protocol {
     return Device::fetch_add(&control->tickets[turn].word, 1);
   }
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word drawn() const {
+    return Device::load_relaxed(&control->tickets[turn].word);
+  }
+
+  /// Skips the blocks not yet drawn, and returns how many tickets have been.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word close() const {
+    return Device::fetch_add(&control->tickets[turn].word, max_blocks);
+  }
+
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word serial(std::int64_t block) const {
     return first_serial + static_cast<Word>(block);
   }
@@ -73,7 +83,15 @@ struct Protocol {
     if (Device::exchange(&control->failed.word, launch) == launch) return;
     standing = Standing::FailedFirst;
     control->details = details;
-    (void)Device::fetch_add(&control->tickets[turn].word, max_blocks);
+    (void)close();
+  }
+
+  /// The same for a fault that names a part of the launch.
+  KOKKOS_FORCEINLINE_FUNCTION void fail_in(const ShortText& part, const FaultDetails& details,
+                                           Standing& standing) const {
+    if (standing != Standing::Ok) return;
+    fail(details, standing);
+    if (standing == Standing::FailedFirst) control->part = part;
   }
 
   /// The slow part of every wait: whether `block` may go on waiting for `awaited`. `since` starts
@@ -98,7 +116,14 @@ struct Protocol {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool await(std::int64_t block, std::int64_t awaited,
                                                        Phase phase, Standing& standing,
                                                        std::uint64_t since = 0) const {
-    for (unsigned polls = 1; !reached(awaited, phase); ++polls) {
+    return spin([&] { return reached(awaited, phase); }, block, awaited, standing, since);
+  }
+
+  template <class Done>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool spin(const Done& done, std::int64_t block,
+                                                      std::int64_t awaited, Standing& standing,
+                                                      std::uint64_t since) const {
+    for (unsigned polls = 1; !done(); ++polls) {
       if (polls % Device::polls_per_check == 0 && !keep_waiting(block, awaited, since, standing)) {
         return false;
       }

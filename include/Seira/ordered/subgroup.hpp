@@ -16,6 +16,22 @@ concept OrderedSpace = Impl::TeamBackend<T>::supported;
 template <class T>
 concept TriviallyCopyable = std::is_trivially_copyable_v<T>;
 
+namespace Impl {
+
+/// Applies `move` to each four bytes of a value.
+template <class T, class Move>
+KOKKOS_FORCEINLINE_FUNCTION T by_words(T value, const Move& move) {
+  constexpr int count = (sizeof(T) + 3) / 4;
+  std::uint32_t words[count] = {};
+  memcpy(words, &value, sizeof(T));
+  SEIRA_IMPL_UNROLL
+  for (int i = 0; i < count; ++i) words[i] = move(words[i]);
+  memcpy(static_cast<void*>(&value), words, sizeof(T));
+  return value;
+}
+
+}  // namespace Impl
+
 /// The threads that run in step: a CUDA warp, a HIP wavefront, or one CPU thread. Every lane must
 /// make each call together, so a team's threads must be a multiple of `size`.
 template <OrderedSpace Exec>
@@ -29,21 +45,22 @@ struct Subgroup {
   /// The value of lane `source`.
   template <TriviallyCopyable T>
   [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION T shuffle(const T& value, int source) {
-    return by_words(value, [=](std::uint32_t word) { return Impl::Device::shuffle(word, source); });
+    return Impl::by_words(value,
+                          [=](std::uint32_t word) { return Impl::Device::shuffle(word, source); });
   }
 
   /// The value of the lane `delta` below, or the caller's own where there is none.
   template <TriviallyCopyable T>
   [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION T shuffle_up(const T& value, int delta) {
-    return by_words(value,
-                    [=](std::uint32_t word) { return Impl::Device::shuffle_up(word, delta); });
+    return Impl::by_words(
+        value, [=](std::uint32_t word) { return Impl::Device::shuffle_up(word, delta); });
   }
 
   /// The value of the lane `delta` above, or the caller's own where there is none.
   template <TriviallyCopyable T>
   [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION T shuffle_down(const T& value, int delta) {
-    return by_words(value,
-                    [=](std::uint32_t word) { return Impl::Device::shuffle_down(word, delta); });
+    return Impl::by_words(
+        value, [=](std::uint32_t word) { return Impl::Device::shuffle_down(word, delta); });
   }
 
   /// Bit i is lane i's vote.
@@ -53,18 +70,6 @@ struct Subgroup {
 
   /// Orders the lanes' memory accesses among each other.
   static KOKKOS_FORCEINLINE_FUNCTION void barrier() { Impl::Device::subgroup_barrier(); }
-
- private:
-  template <class T, class Move>
-  static KOKKOS_FORCEINLINE_FUNCTION T by_words(T value, const Move& move) {
-    constexpr int count = (sizeof(T) + 3) / 4;
-    std::uint32_t words[count] = {};
-    memcpy(words, &value, sizeof(T));
-    SEIRA_IMPL_UNROLL
-    for (int i = 0; i < count; ++i) words[i] = move(words[i]);
-    memcpy(static_cast<void*>(&value), words, sizeof(T));
-    return value;
-  }
 };
 
 }  // namespace Seira

@@ -33,7 +33,13 @@ class Workspace final : public FailureSource {
 
   [[nodiscard]] FailureBoard* board() const noexcept { return m_board; }
   /// At least `bytes` for the next launch alone, with whatever the last one left in it.
-  [[nodiscard]] char* level_one_scratch(std::size_t bytes, const Call& call);
+  [[nodiscard]] char* level_one_scratch(std::size_t bytes, const Call& call) {
+    return static_cast<char*>(reserve(m_scratch, bytes, call));
+  }
+  /// The same, for the kernel's own use.
+  [[nodiscard]] void* launch_memory(std::size_t bytes, const Call& call) {
+    return reserve(m_launch_memory, bytes, call);
+  }
   /// Has `bytes` at `data` zeroed at each new epoch, while `owner` lives.
   void add_mailbox(const std::weak_ptr<void>& owner, void* data, std::size_t bytes);
 
@@ -49,6 +55,12 @@ class Workspace final : public FailureSource {
     std::size_t bytes;
   };
 
+  struct Reserve {
+    Block block;
+    std::size_t bytes = 0;
+  };
+
+  void* reserve(Reserve& memory, std::size_t bytes, const Call& call);
   [[nodiscard]] std::size_t flag_bytes() const noexcept;
   void begin_epoch();
 
@@ -60,8 +72,8 @@ class Workspace final : public FailureSource {
   FailureBoard* m_board = nullptr;
   Word m_seen_overflow = 0;
 
-  Block m_scratch;
-  std::size_t m_scratch_bytes = 0;
+  Reserve m_scratch;
+  Reserve m_launch_memory;
   std::vector<MailboxMemory> m_mailboxes;
 };
 

@@ -54,6 +54,10 @@ KOKKOS_FORCEINLINE_FUNCTION Word exchange(Word* word, Word value) {
   return old;
 }
 
+KOKKOS_FORCEINLINE_FUNCTION void add_release(Word* word, Word value) {
+  asm volatile("red.release.gpu.global.add.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
+}
+
 KOKKOS_FORCEINLINE_FUNCTION void load_pair(const Word* words, Word& first, Word& second) {
   asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
                : "=l"(first), "=l"(second)
@@ -109,6 +113,17 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint64_t ballot(bool vote) {
   return __ballot_sync(all_lanes, vote);
 }
 KOKKOS_FORCEINLINE_FUNCTION void subgroup_barrier() { __syncwarp(); }
+
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t lanes_shuffle(std::uint64_t mask, std::uint32_t value,
+                                                        int lane) {
+  return __shfl_sync(static_cast<unsigned>(mask), value, lane);
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void lanes_barrier(std::uint64_t mask) {
+  __syncwarp(static_cast<unsigned>(mask));
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void team_barrier() { __syncthreads(); }
 
 /// A team barrier that counts votes. Unlike `__syncthreads_count` it is not `.aligned`, so the
 /// compiler must allow for the threads of a warp arriving apart, or not at all.

@@ -35,6 +35,10 @@ KOKKOS_FORCEINLINE_FUNCTION Word exchange(Word* word, Word value) {
   return __hip_atomic_exchange(word, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
+KOKKOS_FORCEINLINE_FUNCTION void add_release(Word* word, Word value) {
+  __hip_atomic_fetch_add(word, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
+}
+
 KOKKOS_FORCEINLINE_FUNCTION void load_pair(const Word* words, Word& first, Word& second) {
   first = load_relaxed(words);
   second = load_relaxed(words + 1);
@@ -90,6 +94,16 @@ KOKKOS_FORCEINLINE_FUNCTION void subgroup_barrier() {
   __builtin_amdgcn_wave_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
+
+/// Lanes that take the same branches run in step, so they need no mask.
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t lanes_shuffle(std::uint64_t /*mask*/, std::uint32_t value,
+                                                        int lane) {
+  return shuffle(value, lane);
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void lanes_barrier(std::uint64_t /*mask*/) { subgroup_barrier(); }
+
+KOKKOS_FORCEINLINE_FUNCTION void team_barrier() { __syncthreads(); }
 
 KOKKOS_FORCEINLINE_FUNCTION unsigned count_team_votes(bool vote) {
   return static_cast<unsigned>(__syncthreads_count(vote));

@@ -37,6 +37,10 @@ KOKKOS_FORCEINLINE_FUNCTION Word exchange(Word* word, Word value) {
   return __atomic_exchange_n(word, value, __ATOMIC_RELAXED);
 }
 
+KOKKOS_FORCEINLINE_FUNCTION void add_release(Word* word, Word value) {
+  __atomic_fetch_add(word, value, __ATOMIC_RELEASE);
+}
+
 /// Two neighbouring words at a 16-byte boundary. Each is atomic, the pair is not.
 KOKKOS_FORCEINLINE_FUNCTION void load_pair(const Word* words, Word& first, Word& second) {
   first = load_relaxed(words);
@@ -92,6 +96,17 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint32_t shuffle_down(std::uint32_t value, int 
 }
 KOKKOS_FORCEINLINE_FUNCTION std::uint64_t ballot(bool vote) { return vote ? 1 : 0; }
 KOKKOS_FORCEINLINE_FUNCTION void subgroup_barrier() {}
+
+/// The same for the lanes in a mask, while the subgroup's others may be elsewhere.
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t lanes_shuffle(std::uint64_t /*mask*/, std::uint32_t value,
+                                                        int /*lane*/) {
+  return value;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void lanes_barrier(std::uint64_t /*mask*/) {}
+
+/// The barrier of a GPU team.
+KOKKOS_FORCEINLINE_FUNCTION void team_barrier() {}
 
 /// A barrier that counts a GPU team's votes; host/team.hpp has its own.
 KOKKOS_FORCEINLINE_FUNCTION unsigned count_team_votes(bool vote) { return vote ? 1 : 0; }

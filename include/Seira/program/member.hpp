@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <Seira/program/lanes.hpp>
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+namespace Seira {
+
+namespace Impl {
+
+/// What all blocks of a stage have in common.
+struct StageShape {
+  ShortText label;
+  int width = 0;  ///< -1 for a team stage that leaves it open
+  ScratchSizes requested;
+
+  // Set for a launch.
+  int lanes = 1;
+  int pack = 1;                       ///< blocks in a GPU's task
+  std::uint32_t scratch[2] = {0, 0};  ///< bytes a block
+};
+
+}  // namespace Impl
+
+/// One block of a stage. Its width is a logical extent, which any number of threads may serve:
+/// what is outside `for_each`, `reduce` and `single` runs on each of them. All must reach every
+/// `barrier` and `reduce`.
+template <OrderedSpace Exec>
+class StageMember {
+ public:
+  using execution_space = Exec;
+  using scratch_memory_space = typename Exec::scratch_memory_space;
+
+  KOKKOS_FORCEINLINE_FUNCTION StageMember(Impl::Worker<Exec>& worker, const Impl::StageShape& shape,
+                                          const Impl::Lanes<Exec>& lanes,
+                                          const scratch_memory_space& scratch, int index,
+                                          int blocks)
+      : m_worker(worker),
+        m_shape(shape),
+        m_lanes(lanes),
+        m_scratch(scratch),
+        m_index(index),
+        m_blocks(blocks) {}
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t index() const { return m_index; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t blocks() const { return m_blocks; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int width() const { return m_shape.width; }
+
+  /// Calls `f(i)` for `i` from 0 to `width() - 1`, in parallel, with no barrier after it.
+  template <std::invocable<int> F>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each(const F& f) const {
+    for_each(width(), f);
+  }
+
+  template <std::invocable<int> F>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each(int count, const F& f) const {
+    SEIRA_IMPL_NO_UNROLL
+    for (int i = m_lanes.lane(); i < count; i += m_lanes.count()) f(i);
+  }
+
+  /// Calls `f(row, column)` for a rectangle; neighbouring threads take neighbouring columns.
+  template <std::invocable<int, int> F>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each(int rows, int columns, const F& f) const {
+    if constexpr (Subgroup<Exec>::size > 1) {
+      for_each(rows * columns, [&](int i) { f(i / columns, i % columns); });
+    } else {
+      for (int row = 0; row < rows; ++row) for_each(columns, [&](int column) { f(row, column); });
+    }
+  }
+
+  /// Calls `f(i, partial)` like `for_each`, and gives every thread the result, with the same bits
+  /// on every run. `result` is a variable, for a sum, or a Kokkos reducer.
+  template <class F, class Result>
+    requires std::is_lvalue_reference_v<Result> || Kokkos::is_reducer_v<Result>
+  KOKKOS_FORCEINLINE_FUNCTION void reduce(const F& f, Result&& result) const {
+    reduce(width(), f, result);
+  }
+
+  template <class F, class Result>
+    requires std::is_lvalue_reference_v<Result> || Kokkos::is_reducer_v<Result>
+  KOKKOS_FORCEINLINE_FUNCTION void reduce(int count, const F& f, Result&& result) const {
+    using Plain = std::remove_cvref_t<Result>;
+    if constexpr (Kokkos::is_reducer_v<Plain>) {
+      typename Plain::value_type value;
+      result.init(value);
+      for_each(count, [&](int i) { f(i, value); });
+      m_lanes.join(result, value);
+      result.reference() = value;
+    } else {
+      reduce(count, f, Kokkos::Sum<Plain>(result));
+    }
+  }
+
+  /// Calls `f()` on one thread, with no barrier after it.
+  template <std::invocable F>
+  KOKKOS_FORCEINLINE_FUNCTION void single(const F& f) const {
+    if (m_lanes.lane() == 0) f();
+  }
+
+  /// Orders the block's memory accesses before it against those after it.
+  KOKKOS_FORCEINLINE_FUNCTION void barrier() const { m_lanes.barrier(); }
+
+  /// The block's own scratch, for Kokkos's scratch Views; see `Stage::with_scratch`.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const scratch_memory_space& scratch(
+      int level = 0) const {
+    return m_scratch.set_team_thread_mode(level, 1, 0);
+  }
+
+  /// Fails the run with a code for the error message. The caller still reaches the block's
+  /// barriers.
+  KOKKOS_FORCEINLINE_FUNCTION void abort(std::int64_t code) const {
+    m_worker.protocol.fail_in(m_shape.label, {Impl::Fault::StageAborted, m_index, 0, code},
+                              m_worker.standing);
+  }
+
+ private:
+  Impl::Worker<Exec>& m_worker;
+  const Impl::StageShape& m_shape;
+  Impl::Lanes<Exec> m_lanes;
+  scratch_memory_space m_scratch;
+  int m_index;
+  int m_blocks;
+};
+
+}  // namespace Seira
