@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <Seira/algorithms/copy_if.hpp>
+#include <Seira/algorithms/parallel_scan.hpp>
+#include <Seira/algorithms/scan.hpp>
+#include <Seira/algorithms/wavefront.hpp>
 #include <Seira/instance/deep_copy.hpp>
 #include <Seira/instance/instance.hpp>
 #include <Seira/instance/make_view.hpp>
 #include <Seira/instance/mirror.hpp>
 #include <Seira/instance/parallel_for.hpp>
 #include <Seira/instance/parallel_reduce.hpp>
-#include <Seira/instance/parallel_scan.hpp>
 #include <Seira/instance/pool.hpp>
 #include <Seira/instance/resize.hpp>
 #include <Seira/ordered/mailbox.hpp>

@@ -20,6 +20,7 @@ endfunction()
 # These need no OpenMP to be concurrent, so ThreadSanitizer can judge them.
 seira_add_tests(seira_threading_tests threading instance/*.cpp ordered/protocol.cpp)
 seira_add_tests(seira_tests kernels ordered/test_*.cpp sparse/*.cpp perf_tests/*.cpp)
+seira_add_tests(seira_algorithm_tests kernels algorithms/*.cpp)
 seira_add_tests(seira_program_tests kernels program/test_*.cpp)
 if(KokkosKernels_FOUND)
   seira_add_tests(seira_kokkos_kernels_tests kernels sparse/kokkos_kernels/*.cpp)
@@ -35,6 +36,11 @@ endfunction()
 seira_add_script_test(FieldReport13.TwoProcesses ordered/two_processes.sh $<TARGET_FILE:seira_tests>)
 seira_add_script_test(Views.WithThePoolOff ${CMAKE_COMMAND} -E env SEIRA_POOL=off
                       $<TARGET_FILE:seira_threading_tests> --gtest_filter=Views/*:Copies/*:PoolOff.*)
+seira_add_script_test(SmithWaterman.Files algorithms/smith_waterman.sh
+                      $<TARGET_FILE:example_smith_waterman>)
+seira_add_script_test(SmithWaterman.OutsideData algorithms/smith_waterman.sh
+                      $<TARGET_FILE:example_smith_waterman> "data=${SEIRA_TEST_DATA}")
+
 # Misuse must fail to compile with Seira's own message; one compilation shows them all.
 add_library(seira_misuse OBJECT EXCLUDE_FROM_ALL program/misuse.cpp)
 target_link_libraries(seira_misuse PRIVATE Seira::seira)

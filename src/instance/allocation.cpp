@@ -55,12 +55,8 @@ Allocation::~Allocation() {
     if (m_next != nullptr) m_next->m_previous = m_previous;
   }
   if (!m_destroy) return;
+  // Destructors may wait or throw, as may a look at the streams, so both are left for later.
   const Lifespan life{m_block.born(), advance_time()};
-  // Device elements need a kernel and a wait for it, so they are always left for later.
-  if (m_place.kind != MemoryKind::Device && !inside_kernel() && !may_be_in_use(m_place, life)) {
-    m_destroy();
-    return;
-  }
   std::list<Doomed> one;
   one.push_back({m_place, std::move(m_block), life, std::move(m_destroy)});
   postpone(one);

@@ -26,15 +26,19 @@ std::size_t size_class(std::size_t bytes) {
 bool blocks(Queue& queue, Place place, Lifespan life) {
   const bool reaches = place.kind != MemoryKind::Device || queue.progress().asynchronous();
   // The caller's own operation on a host instance is between two kernels.
-  const bool own =
-      &queue == current_operation() && !queue.progress().asynchronous() && !inside_kernel();
+  const bool own = &queue == current_operation() && !queue.progress().asynchronous() &&
+                   !inside_kernel() && queue.stream().idle();
   return reaches && !own && queue.progress().may_use(life);
 }
 
-bool blocked_by_host_queue(const QueueList& queues, Place place, Lifespan life) {
-  return std::ranges::any_of(*queues, [&](const auto& queue) {
-    return !queue->progress().asynchronous() && blocks(*queue, place, life);
-  });
+/// Whether the caller, inside an operation, could wait for ever: for an operation on a host
+/// instance that may be waiting for the caller's, or for a graph capture of its own.
+bool out_of_reach(const QueueList& queues, Place place, Lifespan life) {
+  return current_operation() != nullptr && std::ranges::any_of(*queues, [&](const auto& queue) {
+           return blocks(*queue, place, life) &&
+                  (!queue->progress().asynchronous() ||
+                   (queue.get() == current_operation() && queue->stream().capturing()));
+         });
 }
 
 void wait_until_unused(Place place, Lifespan life) {
@@ -147,11 +151,11 @@ void Pool::release(Slab& slab, void* data, Time born) noexcept {
 }
 
 std::vector<Pool::Cached> Pool::choose_victims(std::size_t size) {
+  may_be_in_use(m_place, {0, current_time()});  // brings every queue's progress up to date
   const std::lock_guard lock(m_mutex);
   const QueueList queues = known_queues();
-  // Two operations on host instances that waited for each other's end would deadlock.
   const auto awaitable = [&](const Cached& cached) {
-    return current_operation() == nullptr || !blocked_by_host_queue(queues, m_place, cached.life);
+    return !out_of_reach(queues, m_place, cached.life);
   };
   std::optional<Cached> oldest;
   for (const auto& [bin_size, bin] : m_bins) {

@@ -14,6 +14,13 @@ Time advance_time() noexcept { return ++logical_clock; }
 Progress::Progress(Stream& stream, bool exposed)
     : m_stream(stream), m_asynchronous(stream.asynchronous()), m_exposed(exposed) {}
 
+void Progress::begin_operation() noexcept {
+  // What was released before an operation on an idle host stream need not wait for that operation.
+  const Time now = current_time();
+  if (!m_asynchronous && !exposed()) completed(now);
+  m_last_operation.store(running, std::memory_order_release);
+}
+
 void Progress::end_operation() noexcept {
   const Time now = current_time();
   m_last_operation.store(now, std::memory_order_release);

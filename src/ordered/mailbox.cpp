@@ -28,4 +28,15 @@ MailboxWords::MailboxWords(Queue& queue, const Label& label, std::int64_t slots,
   Workspace::of(queue, call).add_mailbox(record->borrow(), m_words.data(), bytes);
 }
 
+MailboxWords MailboxWords::shared(Queue& queue, std::int64_t slots, int words_per_slot) {
+  static const Label label = "Seira::Mailbox::shared";
+  const Call call{"Mailbox::shared", label};
+  const Operation operation(queue, call);
+  MailboxWords& words = Workspace::of(queue, call).shared_mailbox();
+  if (std::cmp_greater(slots, words.m_words.size() / words_per_slot) || slots < 0) {
+    words = MailboxWords(queue, label, slots, words_per_slot);
+  }
+  return words;
+}
+
 }  // namespace Seira::Impl

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <Seira/algorithms/parallel_scan.hpp>
 #include <Seira/instance/mirror.hpp>
 #include <Seira/instance/parallel_reduce.hpp>
-#include <Seira/instance/parallel_scan.hpp>
 #include <Seira/instance/resize.hpp>
 
 #include "support/gate.hpp"

@@ -36,10 +36,14 @@ SEIRA_TEST(Pool, CachedMemoryStaysUnderTheCap) {
   const auto a = make_instance<Exec>("a");
   const std::size_t usual = stats<Exec>().cap_bytes;
   set_pool_cap<typename Exec::memory_space>(32 * mebibyte);
-  for (std::size_t size = 2; size <= 20; ++size) {
-    const auto v = bytes(a, size * mebibyte);
-    ASSERT_LE(stats<Exec>().reserved_bytes - stats<Exec>().used_bytes, 32 * mebibyte);
-  }
+  const auto churn = [&](const auto&...) {
+    for (std::size_t size = 2; size <= 20; ++size) {
+      const auto v = bytes(a, size * mebibyte);
+      ASSERT_LE(stats<Exec>().reserved_bytes - stats<Exec>().used_bytes, 32 * mebibyte);
+    }
+  };
+  churn();
+  a.submit("inside an operation", churn);
   set_pool_cap<typename Exec::memory_space>(usual);
 }
 
@@ -56,6 +60,16 @@ SEIRA_TEST(Pool, RunningOutIsAClearErrorAndTheCacheGoesFirst) {
   EXPECT_LT(stats<Exec>().reserved_bytes, all / 2 + all / 8);
   EXPECT_THAT(error_of([&] { bytes(a, all / 2); }), HasSubstr("out of memory"));
   set_pool_cap<typename Exec::memory_space>(usual);
+}
+
+TEST(HostPool, TrimmingIgnoresWorkThatBeganAfterTheRelease) {
+  const auto held = make_instance<Host>("held");
+  const auto a = make_instance<Host>("a");
+  Gate<Host> gate;
+  bytes(a, mebibyte);
+  gate.hold(held);
+  trim_pool<Kokkos::HostSpace>();
+  EXPECT_TRUE(gate.holding());
 }
 
 SEIRA_TEST(Pool, FieldReport5ResizeWaitsForNoOtherInstance) {

@@ -18,3 +18,11 @@
 #define SEIRA_IMPL_UNROLL
 #define SEIRA_IMPL_NO_UNROLL
 #endif
+
+/// Before a function that calls a user's callable, which for a host instance may be host code
+/// alone.
+#ifdef __NVCC__
+#define SEIRA_IMPL_HOST_CALLS_ALLOWED _Pragma("nv_exec_check_disable")
+#else
+#define SEIRA_IMPL_HOST_CALLS_ALLOWED
+#endif

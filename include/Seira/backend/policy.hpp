@@ -33,6 +33,11 @@ void set_space(Policy& policy, const typename Policy::execution_space& exec) {
   }
 }
 
+/// What a scan functor updates, as Kokkos finds it; a pointer for an array. `Given` may be void.
+template <class Policy, class Functor, class Given>
+using ScanValue = std::remove_reference_t<typename Kokkos::Impl::FunctorAnalysis<
+    Kokkos::Impl::FunctorPatternInterface::SCAN, Policy, Functor, Given>::reference_type>;
+
 /// A range that `without_constant_buffer` leaves as it is.
 template <class Exec>
 using LightRange = std::conditional_t<

@@ -20,13 +20,22 @@ concept CountOrPolicy = std::integral<T> || Kokkos::is_execution_policy_v<T>;
 
 namespace Impl {
 
+template <class Exec>
+using LongRange = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
+
+template <std::integral Count>
+std::int64_t checked_range_count(Count count, const Call& call) {
+  if (std::cmp_less(+count, 0) || !std::in_range<std::int64_t>(+count)) {
+    call.fail("the count is negative or absurd: " + std::to_string(count));
+  }
+  return static_cast<std::int64_t>(count);
+}
+
 template <class Exec, CountOrPolicy Work>
 auto policy_on(const Exec& exec, const Work& work, const Call& call) {
   if constexpr (std::integral<Work>) {
-    using Index = std::int64_t;
     using Plain = LightRange<Exec>;
-    if (std::cmp_less(+work, 0)) call.fail("the count is negative: " + std::to_string(work));
-    if (!std::in_range<typename Plain::index_type>(+work) || !std::in_range<Index>(+work)) {
+    if (!std::in_range<typename Plain::index_type>(checked_range_count(work, call))) {
       call.fail("the count " + std::to_string(work) +
                 " is beyond the back end's default index type; pass a RangePolicy with "
                 "Kokkos::IndexType<std::int64_t>");

@@ -28,7 +28,7 @@ class Progress {
   Progress(Stream& stream, bool exposed);
 
   /// Called by the thread that holds the stream's order.
-  void begin_operation() noexcept { m_last_operation.store(running, std::memory_order_release); }
+  void begin_operation() noexcept;
   void end_operation() noexcept;
 
   /// Whether the application can launch on the stream behind Seira's back.

@@ -9,9 +9,6 @@
 
 namespace Seira::Impl {
 
-template <class Exec>
-using LongRange = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
-
 /// The indices that a copy visits, with the strides of both sides.
 struct Box {
   struct Axis {

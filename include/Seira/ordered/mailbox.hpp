@@ -18,6 +18,9 @@ class MailboxWords {
   MailboxWords() = default;
   MailboxWords(Queue& queue, const Label& label, std::int64_t slots, int words_per_slot);
 
+  /// The queue's own words, grown if need be.
+  static MailboxWords shared(Queue& queue, std::int64_t slots, int words_per_slot);
+
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* data() const { return m_words.data(); }
 
  private:
@@ -46,6 +49,17 @@ class Mailbox {
       : m_words(Impl::queue_of(instance), label, slots, stride),
         m_slots(slots),
         m_key(Impl::queue_of(instance).id()) {}
+
+  /// A mailbox in memory that the instance keeps, which after the first call costs no allocation
+  /// and no clearing. All shared mailboxes of an instance overlap, so a launch may use only one.
+  template <OrderedSpace Exec>
+  [[nodiscard]] static Mailbox shared(const Instance<Exec>& instance, std::int64_t slots) {
+    Mailbox box;
+    box.m_words = Impl::MailboxWords::shared(Impl::queue_of(instance), slots, stride);
+    box.m_slots = slots;
+    box.m_key = Impl::queue_of(instance).id();
+    return box;
+  }
 
   [[nodiscard]] KOKKOS_FUNCTION std::int64_t size() const { return m_slots; }
 

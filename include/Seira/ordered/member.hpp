@@ -31,6 +31,15 @@ template <class Body, class Tag, class Member>
 concept CallableWithTag = (std::is_void_v<Tag> && std::invocable<const Body&, const Member&>) ||
                           std::invocable<const Body&, Tag, const Member&>;
 
+/// `indices[k]`, by constant subscripts, which keep a small array in registers.
+template <int N, class Indices>
+KOKKOS_FORCEINLINE_FUNCTION std::int64_t pick(const Indices& indices, int k) {
+  std::int64_t index = -1;
+  SEIRA_IMPL_UNROLL
+  for (int each = 0; each < N; ++each) index = each == k ? indices[each] : index;
+  return index;
+}
+
 struct MemberAccess {
   template <class Member>
   static KOKKOS_FORCEINLINE_FUNCTION auto& worker(const Member& member) {
@@ -74,6 +83,19 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
     if (m_worker.team.is_leader()) {
       ok = require_earlier(block, block >= 0 && block < m_index) &&
            m_worker.protocol.await(m_index, block, Impl::Phase::Signalled, m_worker.standing);
+    }
+    return agree(ok);
+  }
+
+  /// Waits for several earlier blocks in the time of one. A negative index is skipped.
+  template <std::signed_integral Index, int N>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool wait(const Index (&blocks)[N]) const {
+    bool ok = true;
+    for (int k = thread_rank(); ok && k < N; k += thread_count()) {
+      const std::int64_t block = Impl::pick<N>(blocks, k);
+      ok = block < 0 ||
+           (require_earlier(block, block < m_index) &&
+            m_worker.protocol.await(m_index, block, Impl::Phase::Signalled, m_worker.standing));
     }
     return agree(ok);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Seira/instance/pool.hpp>
+#include <Seira/ordered/mailbox.hpp>
 #include <Seira/ordered/protocol.hpp>
 
 #include <cstddef>
@@ -43,6 +44,8 @@ class Workspace final : public FailureSource {
   /// Has `bytes` at `data` zeroed at each new epoch, while `owner` lives.
   void add_mailbox(const std::weak_ptr<void>& owner, void* data, std::size_t bytes);
 
+  [[nodiscard]] MailboxWords& shared_mailbox() noexcept { return m_shared_mailbox; }
+
   /// Moves the serial numbers ahead, so that tests reach the end of an epoch.
   void skip_to(Word serial) noexcept { m_next_serial = std::max(m_next_serial, serial); }
 
@@ -72,6 +75,7 @@ class Workspace final : public FailureSource {
   FailureBoard* m_board = nullptr;
   Word m_seen_overflow = 0;
 
+  MailboxWords m_shared_mailbox;
   Reserve m_scratch;
   Reserve m_launch_memory;
   std::vector<MailboxMemory> m_mailboxes;

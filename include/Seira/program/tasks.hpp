@@ -92,13 +92,8 @@ class Tasks {
         const auto needed = m_needs(index);
         constexpr int total = decltype(needed)::size();
         const Lanes<Exec> own = lanes(m_shape.lanes);
-        for (int k = own.lane(); k < total; k += own.count()) {
-          // Constant indices keep the array in registers.
-          std::int64_t one = -1;
-          SEIRA_IMPL_UNROLL
-          for (int each = 0; each < total; ++each) one = each == k ? needed[each] : one;
-          crew.await_block(one);
-        }
+        for (int k = own.lane(); k < total; k += own.count())
+          crew.await_block(pick<total>(needed, k));
       }
       return crew.sound();
     }

@@ -13,11 +13,6 @@
 
 namespace Seira {
 
-/// A rank-1 View that kernels of `Exec` can reach.
-template <class T, class Exec>
-concept VectorOn = Kokkos::is_view_v<T> && T::rank() == 1 &&
-                   bool{Kokkos::SpaceAccessibility<Exec, typename T::memory_space>::accessible};
-
 template <class T, class Exec>
 concept IndexVectorOn = VectorOn<T, Exec> && std::integral<typename T::non_const_value_type>;
 
@@ -41,16 +36,12 @@ template <class Exec, class View>
 std::vector<std::int64_t> indices_on_host(const Instance<Exec>& instance, const View& view,
                                           const Call& call) {
   const Buffer<std::int64_t> wide(queue_of(instance), view.extent(0), call);
-  const typename View::const_type in = view;
+
   parallel_for(instance, "Seira::TriangularSolver::read_indices",
                LongRange<Exec>(0, static_cast<std::int64_t>(wide.size())),
-               Widen<typename View::non_const_value_type>{vector_of(in), wide.data()});
+               Widen<typename View::non_const_value_type>{const_vector_of(view), wide.data()});
   return wide.to_host(queue_of(instance), call);
 }
-
-/// Whether two vectors of `size` elements share an element at different indices.
-bool overlap_partly(const void* first, std::int64_t first_stride_bytes, const void* second,
-                    std::int64_t second_stride_bytes, std::int64_t size);
 
 }  // namespace Impl
 
@@ -108,13 +99,12 @@ class TriangularSolver {
     State& self = state_on(instance, call);
     require_size("b", b.extent(0), self.rows, call);
     require_size("x", x.extent(0), self.rows, call);
-    const Impl::Vector<const Scalar> in{b.data(), static_cast<std::int64_t>(b.stride(0))};
-    const Impl::Vector<Scalar> out = Impl::vector_of(x);
-    constexpr std::int64_t bytes = sizeof(Scalar);
-    if (Impl::overlap_partly(in.data, in.stride * bytes, out.data, out.stride * bytes, self.rows)) {
+    if (Impl::Footprint::of(b).overlaps_partly(Impl::Footprint::of(x))) {
       call.fail("x overlaps b without being the same vector");
     }
-    self.order.run(instance, call, [&] { self.method.solve(instance, label, in, out); });
+    self.order.run(instance, call, [&] {
+      self.method.solve(instance, label, Impl::const_vector_of(b), Impl::vector_of(x));
+    });
   }
 
   /// Takes new values for the same structure, with no new analysis. To check a stored diagonal the
@@ -170,7 +160,7 @@ class TriangularSolver {
   void set_values(const Instance<Exec>& instance, const Values& view, const Impl::Call& call) {
     State& self = state_on(instance, call);
     require_size("values", view.extent(0), self.entries, call);
-    const auto values = Impl::vector_of(typename Values::const_type(view));
+    const auto values = Impl::const_vector_of(view);
     self.method.values().check(instance, values, call);
     self.order.run(instance, call, [&] { self.method.values().gather(instance, values); });
   }

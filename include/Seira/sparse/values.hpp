@@ -4,7 +4,8 @@
 // A solver's own copy of the matrix's values, in the order that its kernel reads them.
 
 #include <Seira/instance/buffer.hpp>
-#include <Seira/instance/strided.hpp>
+#include <Seira/instance/parallel_for.hpp>
+#include <Seira/instance/vector.hpp>
 #include <Seira/sparse/pattern.hpp>
 
 #include <cstdint>
@@ -12,20 +13,6 @@
 #include <vector>
 
 namespace Seira::Impl {
-
-/// A rank-1 View without its type, so that one kernel serves them all.
-template <class T>
-struct Vector {
-  T* data = nullptr;
-  std::int64_t stride = 1;
-
-  KOKKOS_FORCEINLINE_FUNCTION T& operator[](std::int64_t i) const { return data[i * stride]; }
-};
-
-template <class View>
-auto vector_of(const View& view) {
-  return Vector<typename View::value_type>{view.data(), static_cast<std::int64_t>(view.stride(0))};
-}
 
 template <class Scalar>
 struct DiagonalSums {

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// The single-pass scan, for any `Problem`: the elements of a scan, their operator, and what becomes
+// of the results. scan_problems.hpp has the two kinds.
+
+#include <Seira/ordered/mailbox.hpp>
+#include <Seira/ordered/parallel_for.hpp>
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+
+namespace Seira::Impl {
+
+/// The join of the elements so far; an operator need not have an identity.
+template <class T>
+struct Prefix {
+  T value;
+  bool empty;
+
+  template <class Problem>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T then(const Problem& problem, const T& next) const {
+    return empty ? next : problem.join(value, next);
+  }
+  template <class Problem>
+  KOKKOS_FORCEINLINE_FUNCTION void append(const Problem& problem, const T& next) {
+    *this = {then(problem, next), false};
+  }
+};
+
+/// A GPU team keeps its tile in registers. No tile takes whatever happens to be ready: with L the
+/// subgroup size, it joins the prefix of its run of L^2 tiles, then the totals of the earlier
+/// groups of L in that run, then those of the earlier tiles in its group. Only the runs form a
+/// chain.
+template <class Exec, class Problem>
+struct TileScan {
+  using T = typename Problem::value_type;
+  using Lanes = Subgroup<Exec>;
+  static constexpr int lanes = Lanes::size;
+  static constexpr int threads = Problem::threads;
+  static constexpr int subgroups = threads / lanes;
+  static constexpr int run = Problem::run;
+  static constexpr int rows = Problem::rows;
+  static constexpr int row_size = lanes * run;
+  static constexpr int tile_size = threads * run * rows;
+  static constexpr std::size_t scratch_bytes = (subgroups + 3) * sizeof(T) + alignof(T);
+
+  Problem problem;
+  std::int64_t size;
+  /// Tile totals, then group totals, then the prefixes of runs.
+  Mailbox<T> box;
+
+  static constexpr std::int64_t slots(std::int64_t tiles) {
+    return tiles + 2 * (tiles / lanes + 1);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
+    const std::int64_t tile = block.index();
+    const int lane = block.team_rank() % lanes;
+    const int subgroup = block.team_rank() / lanes;
+    const std::int64_t first = tile * tile_size + (subgroup * rows * row_size + lane * run);
+    const bool full = (tile + 1) * tile_size <= size;
+    T* const shared = static_cast<T*>(
+        block.team_shmem().get_shmem_aligned((subgroups + 3) * sizeof(T), alignof(T)));
+
+    T items[rows][run];
+    problem.template load<row_size>(first, size, full, items);
+    problem.template prefetch<tile_size, threads>(tile, block.team_rank(), size);
+
+    // Each run becomes its own inclusive scan, with what precedes it in the subgroup beside it.
+    T before[rows];
+    T total = {};
+    SEIRA_IMPL_UNROLL
+    for (int row = 0; row < rows; ++row) {
+      SEIRA_IMPL_UNROLL
+      for (int k = 1; k < run; ++k) items[row][k] = problem.join(items[row][k - 1], items[row][k]);
+      T through = scan_lanes(items[row][run - 1], lane);
+      if (row > 0) through = problem.join(total, through);
+      before[row] = Lanes::shuffle_up(through, 1);
+      if (lane == 0) before[row] = total;
+      total = Lanes::shuffle(through, lanes - 1);
+    }
+    if (lane == 0) shared[subgroup] = total;
+    block.team_barrier();
+
+    bool ok = true;
+    if (subgroup == 0) ok = look_in_group(block, lane, shared);
+    if (subgroup == 1) ok = look_in_run(block, lane, shared);
+    if (!block.all(ok)) return;
+
+    Prefix<T> prefix = problem.start();
+    if (tile >= lanes * lanes) prefix = {shared[subgroups + 2], false};
+    if (tile / lanes % lanes > 0) prefix.append(problem, shared[subgroups + 1]);
+    if (tile % lanes > 0) prefix.append(problem, shared[subgroups]);
+    for (int earlier = 0; earlier < subgroup; ++earlier) prefix.append(problem, shared[earlier]);
+    if ((tile + 1) % (lanes * lanes) == 0 && block.team_rank() == threads - 1) {
+      box.put(block, run_slot(block, tile / (lanes * lanes)), prefix.then(problem, total));
+    }
+    SEIRA_IMPL_UNROLL
+    for (int row = 0; row < rows; ++row) {
+      Prefix<T> own = prefix;
+      if (row > 0 || lane > 0) own.append(problem, before[row]);
+      problem.store(first + row * row_size, size, full, own, items[row]);
+    }
+  }
+
+ private:
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T scan_lanes(T value, int lane) const {
+    SEIRA_IMPL_UNROLL
+    for (int step = 1; step < lanes; step *= 2) {
+      const T below = Lanes::shuffle_up(value, step);
+      if (lane >= step) value = problem.join(below, value);
+    }
+    return value;
+  }
+
+  static KOKKOS_FORCEINLINE_FUNCTION std::int64_t group_slot(const OrderedMember<Exec>& block,
+                                                             std::int64_t group) {
+    return block.blocks() + group;
+  }
+  static KOKKOS_FORCEINLINE_FUNCTION std::int64_t run_slot(const OrderedMember<Exec>& block,
+                                                           std::int64_t which) {
+    return group_slot(block, block.blocks() / lanes + 1 + which);
+  }
+
+  /// Publishes the tile's total, and the group's if the tile is its last.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool look_in_group(const OrderedMember<Exec>& block,
+                                                               int lane, T* shared) const {
+    const std::int64_t tile = block.index();
+    const int place = static_cast<int>(tile % lanes);
+    T value = shared[0];
+    SEIRA_IMPL_UNROLL
+    for (int subgroup = 1; subgroup < subgroups; ++subgroup)
+      value = problem.join(value, shared[subgroup]);
+    if (lane == 0) box.put(block, tile, value);
+    const std::int64_t other = tile - place + lane;
+    const bool ok = lane >= place || box.get(block, other, other, value);
+    value = scan_lanes(value, lane);
+    if (lane == place - 1) shared[subgroups] = value;
+    if (lane == place && place == lanes - 1) box.put(block, group_slot(block, tile / lanes), value);
+    return ok;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool look_in_run(const OrderedMember<Exec>& block,
+                                                             int lane, T* shared) const {
+    const std::int64_t group = block.index() / lanes;
+    const int place = static_cast<int>(group % lanes);
+    // The last lane has no earlier group, so it fetches the run's prefix.
+    const bool for_run = lane == lanes - 1 && group >= lanes;
+    const std::int64_t last_group = group - place + (for_run ? -1 : lane);
+    T value = shared[0];
+    const bool ok =
+        !(for_run || lane < place) ||
+        box.get(block, for_run ? run_slot(block, group / lanes - 1) : group_slot(block, last_group),
+                last_group * lanes + lanes - 1, value);
+    if (for_run) shared[subgroups + 2] = value;
+    value = scan_lanes(value, lane);
+    if (lane == place - 1) shared[subgroups + 1] = value;
+    return ok;
+  }
+};
+
+/// A CPU thread totals a tile, passes the prefix on, and scans the tile while it is in its cache.
+template <class Exec, class Problem>
+struct CacheScan {
+  using T = typename Problem::value_type;
+  static constexpr std::int64_t tile_bytes = std::int64_t{128} << 10;
+  /// Slots lie a cache line apart. Two are enough, since a tile puts only after it has read.
+  static constexpr int spacing = 16;
+
+  Problem problem;
+  std::int64_t size;
+  std::int64_t tile_size;
+  Mailbox<T> box;
+
+  void operator()(const OrderedMember<Exec>& block) const {
+    const std::int64_t tile = block.index();
+    const std::int64_t begin = tile * tile_size;
+    const std::int64_t end = std::min(begin + tile_size, size);
+    Prefix<T> prefix = problem.start();
+    const T total = end < size ? problem.total(begin, end) : T{};
+    if (tile > 0) {
+      if (!box.get(block, (tile - 1) % 2 * spacing, tile - 1, prefix.value)) return;
+      prefix.empty = false;
+    }
+    if (end < size) box.put(block, tile % 2 * spacing, prefix.then(problem, total));
+    problem.sweep(begin, end, size, prefix);
+  }
+};
+
+template <class Exec, class Problem>
+void launch_scan(const Instance<Exec>& instance, const Label& label, std::int64_t size,
+                 const Problem& problem) {
+  using T = typename Problem::value_type;
+  if (size == 0) return;
+  if constexpr (Subgroup<Exec>::size > 1) {
+    using Kernel = TileScan<Exec, Problem>;
+    const std::int64_t tiles = (size - 1) / Kernel::tile_size + 1;
+    OrderedPolicy<Exec, Kokkos::LaunchBounds<Kernel::threads, Problem::teams_per_multiprocessor>>
+        policy(tiles, Kernel::threads);
+    policy.set_scratch_size(0, Kokkos::PerTeam(Kernel::scratch_bytes));
+    Seira::parallel_for(instance, label, policy,
+                        Kernel{problem, size, Mailbox<T>::shared(instance, Kernel::slots(tiles))});
+  } else {
+    using Kernel = CacheScan<Exec, Problem>;
+    const auto box = Mailbox<T>::shared(instance, 2 * Kernel::spacing);
+    const int threads = concurrency_of(InstanceAccess::exec(instance));
+    const std::int64_t cached = std::max<std::int64_t>(16, Kernel::tile_bytes / sizeof(T));
+    const std::int64_t tile_size =
+        threads == 1 ? size : std::min(cached, (size / threads / 256 + 1) * 256);
+    Seira::parallel_for(instance, label, OrderedPolicy<Exec>((size - 1) / tile_size + 1, 1),
+                        Kernel{problem, size, tile_size, box});
+  }
+}
+
+}  // namespace Seira::Impl
