@@ -13,6 +13,7 @@
 #include <Seira/instance/parallel_reduce.hpp>
 #include <Seira/instance/pool.hpp>
 #include <Seira/instance/resize.hpp>
+#include <Seira/ordered/fast_math.hpp>
 #include <Seira/ordered/mailbox.hpp>
 #include <Seira/ordered/parallel_for.hpp>
 #include <Seira/program/run.hpp>

@@ -1,6 +1,7 @@
 # Readers and generators, free of Kokkos; the unit tests use them too.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
-add_library(seira_support STATIC ${support_sources})
+add_library(seira_support STATIC ${support_sources} wavenet/files.cpp wavenet/model.cpp
+                                 wavenet/plan.cpp wavenet/serial.cpp)
 target_include_directories(seira_support PUBLIC .)
 target_compile_features(seira_support PUBLIC cxx_std_20)
 seira_set_warnings(seira_support)
@@ -22,6 +23,10 @@ if(cuSPARSE_FOUND)
   target_link_libraries(seira_solve PRIVATE CUDA::cusparse)
   target_compile_definitions(seira_solve PRIVATE SEIRA_WITH_CUSPARSE)
 endif()
+
+add_executable(seira_wavenet wavenet/main.cpp wavenet/options.cpp)
+target_link_libraries(seira_wavenet PRIVATE Seira::seira seira_support)
+seira_set_warnings(seira_wavenet)
 
 if(NOT benchmark_FOUND)
   return()
@@ -47,6 +52,7 @@ seira_add_benchmark(ordered)
 seira_add_benchmark(program)
 seira_add_benchmark(scan)
 seira_add_benchmark(wavefront)
+seira_add_benchmark(wavenet)
 if(KokkosKernels_FOUND)
   target_sources(seira_bench_program PRIVATE benchmarks/program_kokkos_kernels.cpp)
   target_link_libraries(seira_bench_program PRIVATE ${SEIRA_KOKKOS_KERNELS})

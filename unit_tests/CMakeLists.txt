@@ -22,6 +22,7 @@ seira_add_tests(seira_threading_tests threading instance/*.cpp ordered/protocol.
 seira_add_tests(seira_tests kernels ordered/test_*.cpp sparse/*.cpp perf_tests/*.cpp)
 seira_add_tests(seira_algorithm_tests kernels algorithms/*.cpp)
 seira_add_tests(seira_program_tests kernels program/test_*.cpp)
+seira_add_tests(seira_wavenet_tests kernels wavenet/*.cpp)
 if(KokkosKernels_FOUND)
   seira_add_tests(seira_kokkos_kernels_tests kernels sparse/kokkos_kernels/*.cpp)
   target_link_libraries(seira_kokkos_kernels_tests PRIVATE ${SEIRA_KOKKOS_KERNELS})
@@ -48,6 +49,7 @@ target_compile_definitions(seira_misuse PRIVATE SEIRA_MISUSE)
 seira_add_script_test(Programs.MisuseMessages program/misuse.sh ${CMAKE_COMMAND} --build
                       ${PROJECT_BINARY_DIR} --target seira_misuse)
 if(SEIRA_ENABLE_PERF_TESTS)
+  seira_add_script_test(SeiraWaveNet.CommandLine wavenet/command.sh $<TARGET_FILE:seira_wavenet>)
   seira_add_script_test(SeiraSolve.CommandLine perf_tests/solve.sh $<TARGET_FILE:seira_solve>)
   seira_add_script_test(SeiraSolve.OutsideData perf_tests/solve_data.sh $<TARGET_FILE:seira_solve>
                         "${SEIRA_TEST_DATA}")

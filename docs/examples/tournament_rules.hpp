@@ -25,7 +25,7 @@ struct TournamentRules {
   Table<int* [units]> strength;
   // By board.
   Table<int*> environment;
-  Table<int* [units]> health;
+  Table<int* [units]> health, power;
   Table<int> boards;
 
   TournamentRules(const Instance& instance, int count) {
@@ -39,6 +39,7 @@ struct TournamentRules {
     make(strength, count);
     make(environment, count);
     make(health, count);
+    make(power, count);
     make(boards);
   }
 
@@ -66,32 +67,32 @@ struct TournamentRules {
   template <class Block>
   KOKKOS_FUNCTION void map(const Block& block) const {
     const auto board = static_cast<int>(block.index());
-    block.for_each([&](int unit) { health(board, unit) = 3 * strength(environment(board), unit); });
+    block.for_each([&](int unit) {
+      power(board, unit) = strength(environment(board), unit);
+      health(board, unit) = 3 * power(board, unit);
+    });
   }
 
-  /// 24 wide, with scratch for 24 units. Every live unit is hit by the next live enemy. Returns
-  /// whether the fight goes on.
+  /// 24 wide, with scratch for 24 units. While it has a live enemy, a unit is hit, and harder by
+  /// the one that faces it. Returns whether the fight goes on.
   template <class Block>
-  [[nodiscard]] KOKKOS_FUNCTION bool fight(const Block& block, int* before) const {
+  [[nodiscard]] KOKKOS_FUNCTION bool fight(const Block& block, int* blows) const {
     const auto board = static_cast<int>(block.index());
-    const int env = environment(board);
-    block.for_each(
-        [&](int unit) { before[unit] = health(board, unit) > 0 ? strength(env, unit) : 0; });
-    block.barrier();
-    int hits = 0;
+    int alive = 0;  // a byte for each agent
     block.reduce(
         [&](int unit, int& sum) {
-          const int enemies = (unit / units_each + 1) * units_each;
-          for (int k = 0; k < units - units_each && before[unit] > 0; ++k) {
-            const int blow = before[(enemies + (unit + k) % (units - units_each)) % units];
-            if (blow == 0) continue;
-            health(board, unit) -= 1 + blow / 4;
-            ++sum;
-            break;
-          }
+          const int live = health(board, unit) > 0 ? 1 : 0;
+          blows[unit] = live * power(board, unit);
+          sum += live << 8 * (unit / units_each);
         },
-        hits);
-    return hits > 0;
+        alive);
+    int sides = 0;
+    for (int agent = 0; agent < agents; ++agent) sides += (alive >> 8 * agent & 0xFF) != 0 ? 1 : 0;
+    if (sides < 2) return false;
+    block.barrier();
+    block.for_each(
+        [&](int unit) { health(board, unit) -= 2 + blows[(unit + units_each) % units] / 4; });
+    return true;
   }
 
   /// 4 wide. An agent earns its survivors' health, less the mean of all four.

@@ -13,7 +13,9 @@ struct ScanData {
   Kokkos::View<T*> in;
   Kokkos::View<T*> out;
 
-  explicit ScanData(std::int64_t size) : in("in", size), out("out", size) {
+  explicit ScanData(std::int64_t size) : in("in", size), out("out", size) { fill(); }
+
+  void fill() const {
     Kokkos::parallel_for(
         range(),
         KOKKOS_CLASS_LAMBDA(std::int64_t i) { in(i) = sum_through(i) - sum_through(i - 1); });

@@ -16,7 +16,10 @@ namespace Seira::Perf {
 std::ifstream open_input(const std::string& path);
 
 /// The start of a word in quotes, safe to print.
-std::string quoted(std::string_view word);
+std::string in_quotes(std::string_view word);
+
+/// A finite number, in C's notation or Fortran's.
+double parse_real(std::string_view word);
 
 /// The lines of a text that are not blank, split into words. It skips a UTF-8 byte order mark,
 /// takes LF, CRLF and CR as line ends, and refuses binary data.

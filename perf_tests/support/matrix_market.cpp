@@ -3,9 +3,7 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
-#include <cmath>
-#include <cstdlib>
+
 #include <iostream>
 #include <limits>
 #include <tuple>
@@ -49,21 +47,9 @@ std::string lower_case(std::string_view text) {
 
 int keyword(const char* what, std::string_view word, const std::vector<std::string>& known) {
   const auto found = std::ranges::find(known, lower_case(word));
-  if (found == known.end()) throw InputError(std::string("unknown ") + what + " " + quoted(word));
+  if (found == known.end())
+    throw InputError(std::string("unknown ") + what + " " + in_quotes(word));
   return static_cast<int>(found - known.begin());
-}
-
-double parse_real(std::string_view word) {
-  std::string text(word.starts_with('+') ? word.substr(1) : word);
-  std::ranges::replace_if(text, [](char c) { return c == 'D' || c == 'd'; }, 'e');  // Fortran's
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error == std::errc::result_out_of_range) value = std::strtod(text.c_str(), nullptr);
-  if (error == std::errc::invalid_argument || end != text.data() + text.size() ||
-      !std::isfinite(value)) {
-    throw InputError(quoted(word) + " is not a finite number");
-  }
-  return value;
 }
 
 /// The words of the next line that is no comment; none at the end.

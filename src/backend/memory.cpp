@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
+#include <Seira/backend/direct_launch.hpp>
 #include <Seira/backend/gpu/queue.hpp>
 #include <Seira/backend/memory.hpp>
 
@@ -9,6 +10,33 @@
 #include <new>
 
 namespace Seira::Impl {
+
+#ifdef SEIRA_IMPL_HAS_GPU
+namespace {
+
+struct ZeroWords {
+  struct alignas(16) Words {
+    std::uint64_t of[2];
+  };
+  Words* data;
+
+  KOKKOS_FUNCTION void operator()(unsigned i) const { data[i] = {}; }
+};
+
+/// A launch takes the host less time than the runtime's memset.
+template <class Exec>
+bool zero_by_kernel(const Exec& exec, void* data, std::size_t bytes) {
+  using Launch = DirectLaunch<Exec, ZeroWords>;
+  if constexpr (Launch::possible) {
+    if ((reinterpret_cast<std::uintptr_t>(data) | bytes) % 16 != 0 || bytes > std::size_t{1} << 26)
+      return false;
+    Launch::launch(exec, static_cast<unsigned>(bytes / 16), {static_cast<ZeroWords::Words*>(data)});
+  }
+  return Launch::possible;
+}
+
+}  // namespace
+#endif
 
 Place working_place(const Stream& stream) {
   return stream.asynchronous() ? Place{MemoryKind::Device, stream.device()} : Place{};
@@ -101,6 +129,7 @@ void zero_bytes([[maybe_unused]] Stream& stream, void* data, std::size_t bytes) 
   if (bytes == 0) return;
 #ifdef SEIRA_IMPL_HAS_GPU
   if (stream.asynchronous()) {
+    if (zero_by_kernel(static_cast<GpuStream&>(stream).exec(), data, bytes)) return;
     const Gpu::DeviceScope scope(stream.device());
     const auto native = Gpu::stream_of(static_cast<GpuStream&>(stream).exec());
     Gpu::check(SEIRA_IMPL_GPU(MemsetAsync)(data, 0, bytes, native), "zero memory");

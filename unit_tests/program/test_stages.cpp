@@ -44,7 +44,8 @@ void reverse_serially(std::vector<unsigned>& data, int width) {
 SEIRA_TEST(Stages, FieldReport15MixedWidthsWithBarriersAndPartialBlocks) {
   constexpr int size = 20011;
   const auto instance = busy_instance<Exec>();
-  for (const auto& widths : {std::array<int, 3>{32, 256, 96}, {4, 1, 24}, {3, 1000, 129}, {7000, 2, 64}}) {
+  for (const auto& widths :
+       {std::array<int, 3>{32, 256, 96}, {4, 1, 24}, {3, 1000, 129}, {7000, 2, 64}}) {
     std::vector<unsigned> expected = counting(size, 0U);
     for (const int width : widths) reverse_serially(expected, width);
     for (const int teams : team_limits) {

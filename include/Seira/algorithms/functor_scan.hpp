@@ -51,9 +51,9 @@ struct FunctorScan {
   KOKKOS_FORCEINLINE_FUNCTION void load(std::int64_t first, std::int64_t size, bool full,
                                         T (&items)[rows][run]) const {
     const auto load_rows = [&](bool all) {
-      SEIRA_IMPL_UNROLL
+      SEIRA_UNROLL
       for (int row = 0; row < rows; ++row) {
-        SEIRA_IMPL_UNROLL
+        SEIRA_UNROLL
         for (int k = 0; k < run; ++k) {
           items[row][k] = start().value;
           if (all || first + row * RowSize + k < size)
@@ -74,7 +74,7 @@ struct FunctorScan {
 
   KOKKOS_FORCEINLINE_FUNCTION void store(std::int64_t first, std::int64_t size, bool /*full*/,
                                          Prefix<T> prefix, const T (& /*items*/)[run]) const {
-    SEIRA_IMPL_UNROLL
+    SEIRA_UNROLL
     for (int k = 0; k < run; ++k) {
       if (first + k < size) call(first + k, prefix.value, true);
     }

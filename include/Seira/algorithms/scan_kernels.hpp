@@ -70,9 +70,9 @@ struct TileScan {
     // Each run becomes its own inclusive scan, with what precedes it in the subgroup beside it.
     T before[rows];
     T total = {};
-    SEIRA_IMPL_UNROLL
+    SEIRA_UNROLL
     for (int row = 0; row < rows; ++row) {
-      SEIRA_IMPL_UNROLL
+      SEIRA_UNROLL
       for (int k = 1; k < run; ++k) items[row][k] = problem.join(items[row][k - 1], items[row][k]);
       T through = scan_lanes(items[row][run - 1], lane);
       if (row > 0) through = problem.join(total, through);
@@ -96,7 +96,7 @@ struct TileScan {
     if ((tile + 1) % (lanes * lanes) == 0 && block.team_rank() == threads - 1) {
       box.put(block, run_slot(block, tile / (lanes * lanes)), prefix.then(problem, total));
     }
-    SEIRA_IMPL_UNROLL
+    SEIRA_UNROLL
     for (int row = 0; row < rows; ++row) {
       Prefix<T> own = prefix;
       if (row > 0 || lane > 0) own.append(problem, before[row]);
@@ -106,7 +106,7 @@ struct TileScan {
 
  private:
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T scan_lanes(T value, int lane) const {
-    SEIRA_IMPL_UNROLL
+    SEIRA_UNROLL
     for (int step = 1; step < lanes; step *= 2) {
       const T below = Lanes::shuffle_up(value, step);
       if (lane >= step) value = problem.join(below, value);
@@ -129,7 +129,7 @@ struct TileScan {
     const std::int64_t tile = block.index();
     const int place = static_cast<int>(tile % lanes);
     T value = shared[0];
-    SEIRA_IMPL_UNROLL
+    SEIRA_UNROLL
     for (int subgroup = 1; subgroup < subgroups; ++subgroup)
       value = problem.join(value, shared[subgroup]);
     if (lane == 0) box.put(block, tile, value);

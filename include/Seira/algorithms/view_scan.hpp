@@ -75,17 +75,17 @@ struct ViewScan {
   KOKKOS_FORCEINLINE_FUNCTION void load(std::int64_t first, std::int64_t size, bool full,
                                         T (&items)[rows][run]) const {
     if (full && packed_in) {
-      SEIRA_IMPL_UNROLL
+      SEIRA_UNROLL
       for (int row = 0; row < rows; ++row) {
         const auto pack = *reinterpret_cast<const Pack<In, run>*>(in.data + first + row * RowSize);
-        SEIRA_IMPL_UNROLL
+        SEIRA_UNROLL
         for (int k = 0; k < run; ++k) items[row][k] = transform(pack.of[k]);
       }
       return;
     }
-    SEIRA_IMPL_UNROLL
+    SEIRA_UNROLL
     for (int row = 0; row < rows; ++row) {
-      SEIRA_IMPL_UNROLL
+      SEIRA_UNROLL
       for (int k = 0; k < run; ++k)
         items[row][k] = transform(in[Kokkos::min(first + row * RowSize + k, size - 1)]);
     }
@@ -108,13 +108,13 @@ struct ViewScan {
                                          const Prefix<T>& prefix, const T (&items)[run]) const {
     Pack<T, run> pack;
     pack.of[0] = Exclusive ? prefix.value : prefix.then(*this, items[0]);
-    SEIRA_IMPL_UNROLL
+    SEIRA_UNROLL
     for (int k = 1; k < run; ++k) pack.of[k] = prefix.then(*this, items[Exclusive ? k - 1 : k]);
     if (full && packed_out) {
       *reinterpret_cast<Pack<T, run>*>(out.data + first) = pack;
       return;
     }
-    SEIRA_IMPL_UNROLL
+    SEIRA_UNROLL
     for (int k = 0; k < run; ++k) {
       if (first + k < size) out[first + k] = pack.of[k];
     }

@@ -60,14 +60,14 @@ struct WavefrontKernel {
     const std::int64_t line = block.index() % lines;
     std::int64_t rest = block.index() / lines;
     std::int64_t place[Rank];
-    SEIRA_IMPL_UNROLL
+    SEIRA_UNROLL
     for (int axis = 0; axis < Rank; ++axis) {
       place[axis] = pitch[axis] > 0 ? line / pitch[axis] % tiles[axis] : 0;
       rest -= place[axis];
     }
     Tile<Rank> tile{{}, {}, step};
     std::int64_t upstream[Rank];
-    SEIRA_IMPL_UNROLL
+    SEIRA_UNROLL
     for (int axis = 0; axis < Rank; ++axis) {
       if (pitch[axis] == 0) place[axis] = rest;
       if (place[axis] < 0 || place[axis] >= tiles[axis]) return;

@@ -80,7 +80,7 @@ class Mailbox {
     if constexpr (stride == 1) {
       Impl::Device::store_relaxed(words, tag | parts[0]);
     } else {
-      SEIRA_IMPL_UNROLL
+      SEIRA_UNROLL
       for (int i = 0; i < stride; i += 2) {
         Impl::Device::store_pair(words + i, tag | parts[i], tag | parts[i + 1]);
       }
@@ -108,7 +108,7 @@ class Mailbox {
                                                      const Index (&producers)[N],
                                                      T (&values)[N]) const {
     bool missing[N];
-    SEIRA_IMPL_UNROLL
+    SEIRA_UNROLL
     for (int k = 0; k < N; ++k) {
       missing[k] = slots[k] >= 0;
       if (missing[k] && !(usable(block, slots[k]) && not_later(block, producers[k]))) return false;
@@ -117,12 +117,12 @@ class Mailbox {
     for (unsigned polls = 1;; ++polls) {
       // All loads are in flight before the first is looked at.
       Packet packets[N];
-      SEIRA_IMPL_UNROLL
+      SEIRA_UNROLL
       for (int k = 0; k < N; ++k) {
         if (missing[k]) packets[k] = load(slots[k]);
       }
       bool complete = true;
-      SEIRA_IMPL_UNROLL
+      SEIRA_UNROLL
       for (int k = 0; k < N; ++k) {
         if (missing[k]) missing[k] = !packets[k].open(tag_of(block, producers[k]), values[k]);
         complete = complete && !missing[k];
@@ -132,7 +132,7 @@ class Mailbox {
       if (polls % Impl::Device::polls_per_check == 0) {
         Index slot = 0;
         Index producer = 0;
-        SEIRA_IMPL_UNROLL
+        SEIRA_UNROLL
         for (int k = 0; k < N; ++k) {
           slot = missing[k] ? slots[k] : slot;
           producer = missing[k] ? producers[k] : producer;
@@ -154,7 +154,7 @@ class Mailbox {
 
     [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has(std::uint32_t tag) const {
       bool whole = true;
-      SEIRA_IMPL_UNROLL
+      SEIRA_UNROLL
       for (int i = 0; i < words_needed; ++i)
         whole &= static_cast<std::uint32_t>(words[i] >> 32) == tag;
       return whole;
@@ -163,7 +163,7 @@ class Mailbox {
     [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool open(std::uint32_t tag, T& value) const {
       if (!has(tag)) return false;
       std::uint32_t parts[words_needed];
-      SEIRA_IMPL_UNROLL
+      SEIRA_UNROLL
       for (int i = 0; i < words_needed; ++i) parts[i] = static_cast<std::uint32_t>(words[i]);
       memcpy(static_cast<void*>(&value), parts, sizeof(T));
       return true;
@@ -176,7 +176,7 @@ class Mailbox {
     if constexpr (stride == 1) {
       packet.words[0] = Impl::Device::load_relaxed(words);
     } else {
-      SEIRA_IMPL_UNROLL
+      SEIRA_UNROLL
       for (int i = 0; i < stride; i += 2) {
         Impl::Device::load_pair(words + i, packet.words[i], packet.words[i + 1]);
       }

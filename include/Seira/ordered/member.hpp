@@ -35,7 +35,7 @@ concept CallableWithTag = (std::is_void_v<Tag> && std::invocable<const Body&, co
 template <int N, class Indices>
 KOKKOS_FORCEINLINE_FUNCTION std::int64_t pick(const Indices& indices, int k) {
   std::int64_t index = -1;
-  SEIRA_IMPL_UNROLL
+  SEIRA_UNROLL
   for (int each = 0; each < N; ++each) index = each == k ? indices[each] : index;
   return index;
 }

@@ -61,7 +61,7 @@ template <class Exec, class Count>
       }
       return static_cast<int>(wide);
     };
-    return crew.decide(read, value);
+    return crew.template decide<false>(read, value);
   }
 }
 

@@ -32,6 +32,13 @@ struct CrewBoard {
   }
 };
 
+/// On a GPU `pack` is a power of two.
+template <class Exec>
+KOKKOS_FORCEINLINE_FUNCTION unsigned task_of(unsigned block, unsigned pack) {
+  return Subgroup<Exec>::size > 1 ? block >> Kokkos::Experimental::countr_zero_builtin(pack)
+                                  : block / pack;
+}
+
 /// Every thread of a crew holds one, and all make the same calls in the same order. A call that
 /// returns false has seen the launch fail. The team of rank 0 is the chief: it evaluates
 /// predicates, finishes reductions and runs the stages that have one task.
@@ -89,9 +96,10 @@ class Crew {
   }
 
   /// The result of `evaluate`, which one thread calls once, after all work so far and before all
-  /// that follows.
-  template <class Evaluate>
+  /// that follows. Unless it `Writes`, a crew that is in step has nothing more to be shown.
+  template <bool Writes = true, class Evaluate>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool decide(const Evaluate& evaluate, int& value) {
+    const bool release = Writes || m_state != State::Settled;
     if (!gather()) return false;
     Word* const slot = m_board->ring + m_announcements % CrewBoard::ring_size;
     const std::uint32_t serial = ++m_announcements;
@@ -99,7 +107,12 @@ class Crew {
       Word seen = 0;
       if (rank == 0) {
         seen = Word{serial} << 32 | static_cast<std::uint32_t>(evaluate());
-        if (m_size > 1 && m_worker.standing == Standing::Ok) Device::store_release(slot, seen);
+        if (m_size > 1 && m_worker.standing == Standing::Ok) {
+          if (release)
+            Device::store_release(slot, seen);
+          else
+            Device::store_relaxed(slot, seen);
+        }
       } else {
         spin([&] { return (seen = Device::load_acquire(slot)) >> 32 == serial; });
       }
@@ -117,13 +130,13 @@ class Crew {
     if (tasks == 1) return gather();
     if (!overlap) m_previous.blocks = 0;
     bool ok = true;
-    if (m_state == State::Chief) {
-      int nothing = 0;
-      ok = decide([] { return 0; }, nothing);
-    } else if (m_state == State::Spread && m_previous.blocks == 0) {
+    if (m_state == State::Spread && m_previous.blocks == 0) [[likely]] {
       if (!sound()) return false;
       arrive(true);
       ok = sound();
+    } else if (m_state == State::Chief) {
+      int nothing = 0;
+      ok = decide([] { return 0; }, nothing);
     }
     m_state = State::Spread;
     return ok;
@@ -133,16 +146,21 @@ class Crew {
   /// `begin_stage` has not waited for it.
   KOKKOS_FORCEINLINE_FUNCTION void await_block(std::int64_t index) const {
     if (index < 0 || index >= m_previous.blocks) return;
-    const auto task = static_cast<unsigned>(index) / m_previous.pack;
-    const Word* const word = progress(task % m_size);
-    const Word wanted = m_previous.base + task / m_size + 1;
+    const unsigned task = task_of<Exec>(static_cast<unsigned>(index), m_previous.pack);
+    const unsigned round = task < static_cast<unsigned>(m_size) ? 0 : task / m_size;
+    const unsigned team = task - round * m_size;
+    if (team == static_cast<unsigned>(rank)) return;
+    const Word* const word = progress(team);
+    const Word wanted = m_previous.base + round + 1;
     spin([&] { return Device::load_acquire(word) >= wanted; });
   }
 
   /// Tells `await_block` that this team has finished its task number `round` of a stage.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool report(int round) const {
     if (!sound()) return false;
-    if (m_worker.team.is_leader()) Device::store_release(progress(rank), m_rounds + round + 1);
+    // The first threads go on to poll while the last waits for the team's writes.
+    if (block.team_rank() == block.team_size() - 1)
+      Device::store_release(progress(rank), m_rounds + round + 1);
     return true;
   }
 

@@ -64,6 +64,7 @@ class ProgramPlan {
                       ? team_size
                       : std::min<int>(std::bit_ceil<unsigned>(shape.width), subgroup);
     shape.pack = team_size / shape.lanes;
+    shape.place_shift = std::countr_zero(std::bit_ceil<unsigned>(shape.lanes));
     for (const int level : {0, 1}) {
       if (bytes[level] > limits[level]) {
         Call{"run", shape.label.str()}.fail("the stage's level-" + std::to_string(level) +
@@ -75,6 +76,7 @@ class ProgramPlan {
     }
     if (bytes[0] > 0)
       shape.pack = static_cast<int>(std::min<std::size_t>(shape.pack, m_room / bytes[0]));
+    shape.pack = static_cast<int>(std::bit_floor<unsigned>(shape.pack));
     scratch[0] = std::max(scratch[0], m_reserved + shape.pack * bytes[0]);
     scratch[1] = std::max(scratch[1], shape.pack * bytes[1]);
     if constexpr (std::integral<decltype(stage.impl_count)>) {

@@ -24,7 +24,7 @@ class Tasks {
       : crew(its_crew),
         blocks(its_blocks),
         pack(gpu ? shape.pack : (its_blocks - 1) / its_crew.capacity() + 1),
-        count((its_blocks - 1) / pack + 1),
+        count(static_cast<int>(task_of<Exec>(its_blocks - 1, pack)) + 1),
         m_shape(shape),
         m_needs(needs) {}
 
@@ -34,22 +34,22 @@ class Tasks {
   const int count;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Lanes<Exec> lanes(int lane_count) const {
-    return {crew.block.thread_rank(), lane_count, scratch(0)};
+    return {crew.block.team_rank(), lane_count, scratch(0)};
   }
 
   /// Calls `run(index)` for the task's blocks that the caller serves, after the blocks they need.
   template <class Run>
-  KOKKOS_FORCEINLINE_FUNCTION void for_blocks(std::int64_t task, const Run& run) const {
-    const std::int64_t first = task * pack;
-    const std::int64_t end = Kokkos::min<std::int64_t>(first + pack, blocks);
+  KOKKOS_FORCEINLINE_FUNCTION void for_blocks(unsigned task, const Run& run) const {
+    const unsigned first = task * pack;
+    const unsigned end = Kokkos::min<unsigned>(first + pack, blocks);
     if constexpr (gpu) {
-      const std::int64_t index = first + place();
+      const unsigned index = first + place();
       if (!await_needs(index, index < end) || index >= end) return;
       run(static_cast<int>(index));
       // The next task reuses the scratch.
       if (m_shape.scratch[0] + m_shape.scratch[1] > 0) lanes(m_shape.lanes).barrier();
     } else {
-      for (std::int64_t index = first; index < end && await_needs(index, true); ++index) {
+      for (unsigned index = first; index < end && await_needs(index, true); ++index) {
         run(static_cast<int>(index));
       }
     }
@@ -74,9 +74,7 @@ class Tasks {
  private:
   /// Which of its task's blocks the calling thread serves.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned place() const {
-    if (m_shape.lanes > Subgroup<Exec>::size) return 0;
-    return static_cast<unsigned>(crew.block.thread_rank()) >>
-           Kokkos::countr_zero(static_cast<unsigned>(m_shape.lanes));
+    return static_cast<unsigned>(crew.block.team_rank()) >> m_shape.place_shift;
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION char* scratch(int level) const {
@@ -107,7 +105,8 @@ class Tasks {
 template <bool Report, class Tasks, class Run>
 [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool for_own_tasks(const Tasks& tasks, const Run& run) {
   [[maybe_unused]] int round = 0;
-  for (std::int64_t task = tasks.crew.rank; task < tasks.count; task += tasks.crew.size()) {
+  for (unsigned task = tasks.crew.rank; task < static_cast<unsigned>(tasks.count);
+       task += tasks.crew.size()) {
     run(task);
     if constexpr (Report) {
       if (!tasks.crew.report(round++)) return false;
@@ -128,7 +127,7 @@ struct BlockWork {
     static_assert(
         callable,
         "Seira: a stage's body is a const callable that takes a const Seira::StageMember<Exec>&");
-    return for_own_tasks<Report>(tasks, [&](std::int64_t task) {
+    return for_own_tasks<Report>(tasks, [&](unsigned task) {
       tasks.for_blocks(task, [&]([[maybe_unused]] int index) {
         if constexpr (callable) body(tasks.member(index));
       });
@@ -147,7 +146,7 @@ struct TeamWork {
     static_assert(callable,
                   "Seira: a team stage's body is a const callable that takes a const "
                   "Kokkos::TeamPolicy<Exec>::member_type&");
-    return for_own_tasks<Report>(tasks, [&](std::int64_t task) {
+    return for_own_tasks<Report>(tasks, [&](unsigned task) {
       tasks.for_blocks(task, [&](int index) {
         [[maybe_unused]] const auto member = tasks.crew.worker().team.member(index, tasks.blocks);
         if constexpr (callable && std::is_void_v<Tag>) {
@@ -180,13 +179,13 @@ struct ReduceWork {
     for (int group = crew.rank; group < groups; group += crew.size()) {
       Value value;
       reducer.init(value);
-      for (std::int64_t task = group; task < tasks.count; task += groups) {
+      for (unsigned task = group; task < static_cast<unsigned>(tasks.count); task += groups) {
         tasks.for_blocks(task, [&]([[maybe_unused]] int index) {
           if constexpr (callable) body(tasks.member(index), value);
         });
       }
-      tasks.lanes(crew.block.thread_count()).join(reducer, value);
-      if (crew.block.thread_rank() == 0) crew.template partials<Value>()[group] = value;
+      tasks.lanes(crew.block.team_size()).join(reducer, value);
+      if (crew.block.team_rank() == 0) crew.template partials<Value>()[group] = value;
     }
     return finish(crew, groups);
   }
@@ -199,7 +198,7 @@ struct ReduceWork {
         "Seira: a reduction stage's result is a View in memory that the instance can reach");
     if (!crew.gather()) return false;
     if (crew.rank != 0) return true;
-    const Lanes<Exec> team(crew.block.thread_rank(), crew.block.thread_count(),
+    const Lanes<Exec> team(crew.block.team_rank(), crew.block.team_size(),
                            crew.block.team_scratch(0).get_shmem(0));
     Value value;
     reducer.init(value);

@@ -47,14 +47,14 @@ struct TileKernel {
     // One wait for all x from earlier tiles.
     std::int32_t producers[tile_entries];
     Scalar far_x[tile_entries];
-    SEIRA_IMPL_UNROLL
+    SEIRA_UNROLL
     for (int k = 0; k < tile_entries; ++k) {
       producers[k] = from.of[k] >> log2_threads;
       far_x[k] = Scalar(0);
     }
     const bool ok = mailbox.get(block, from.of, producers, far_x);
     int near[tile_entries];
-    SEIRA_IMPL_UNROLL
+    SEIRA_UNROLL
     for (int k = 0; k < tile_entries; ++k) {
       const bool far = from.of[k] >= 0;
       rest -= far ? entry.of[k] * far_x[k] : Scalar(0);
@@ -81,7 +81,7 @@ struct TileKernel {
           Scalar even = rest;
           Scalar odd = Scalar(0);
           if (mine) {
-            SEIRA_IMPL_UNROLL
+            SEIRA_UNROLL
             for (int k = 0; k < tile_entries; ++k) {
               (k % 2 == 0 ? even : odd) -= entry.of[k] * tile_x[near[k]];
             }

@@ -94,6 +94,18 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
+KOKKOS_FORCEINLINE_FUNCTION float fast_exp(float x) {
+  float result;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x * 1.44269504F));
+  return result;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION float fast_reciprocal(float x) {
+  float result;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+  return result;
+}
+
 KOKKOS_FORCEINLINE_FUNCTION int vector_lane() { return static_cast<int>(threadIdx.x); }
 KOKKOS_FORCEINLINE_FUNCTION int vector_length() { return static_cast<int>(blockDim.x); }
 

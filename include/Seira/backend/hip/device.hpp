@@ -73,6 +73,11 @@ KOKKOS_FORCEINLINE_FUNCTION void back_off(unsigned polls) {
 
 KOKKOS_FORCEINLINE_FUNCTION void prefetch(const void* /*address*/) {}
 
+KOKKOS_FORCEINLINE_FUNCTION float fast_exp(float x) {
+  return __builtin_amdgcn_exp2f(x * 1.44269504F);
+}
+KOKKOS_FORCEINLINE_FUNCTION float fast_reciprocal(float x) { return __builtin_amdgcn_rcpf(x); }
+
 KOKKOS_FORCEINLINE_FUNCTION int vector_lane() { return static_cast<int>(threadIdx.x); }
 KOKKOS_FORCEINLINE_FUNCTION int vector_length() { return static_cast<int>(blockDim.x); }
 

@@ -80,6 +80,9 @@ KOKKOS_INLINE_FUNCTION void back_off(unsigned polls) {
 
 KOKKOS_FORCEINLINE_FUNCTION void prefetch(const void* address) { __builtin_prefetch(address); }
 
+KOKKOS_FORCEINLINE_FUNCTION float fast_exp(float x) { return Kokkos::exp(x); }
+KOKKOS_FORCEINLINE_FUNCTION float fast_reciprocal(float x) { return 1 / x; }
+
 KOKKOS_FORCEINLINE_FUNCTION int vector_lane() { return 0; }
 KOKKOS_FORCEINLINE_FUNCTION int vector_length() { return 1; }
 
