@@ -23,6 +23,8 @@ target_sources(seira PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${seira_hea
 target_compile_features(seira PUBLIC cxx_std_20)
 target_link_libraries(seira PUBLIC Kokkos::kokkos Threads::Threads)
 set_target_properties(seira PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default)
+# Most of a source's compile time is Kokkos's headers.
+set_target_properties(seira PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 13)
 seira_set_warnings(seira)
 
 include(cmake/Install.cmake)

@@ -12,6 +12,7 @@ function(seira_add_tests name label)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE seira_test_main)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
   seira_set_warnings(${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT OMP_PROC_BIND=false)

@@ -16,7 +16,7 @@ namespace Example {
 struct Alignment {
   using Lanes = Seira::Subgroup<Exec>;
   static constexpr int match = 2, mismatch = -3, gap_open = 5, gap_extend = 2;
-  static constexpr int rows_a_lane = 4;
+  static constexpr int rows_a_lane = Lanes::size > 1 ? 2 : 4;
   /// A tile's rows are a multiple of this.
   static constexpr int strip = Lanes::size * rows_a_lane;
 

@@ -6,6 +6,6 @@ int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const auto instance = Seira::make_instance("transport");
   const Transport transport(instance, 61);
-  transport.sweep(instance, Kokkos::AUTO);
+  transport.sweep(instance, 8);
   return verdict(transport.matches_serial_sweep(instance));
 }

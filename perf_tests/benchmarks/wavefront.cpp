@@ -67,7 +67,7 @@ void align(benchmark::State& state) {
 void align_arguments(benchmark::internal::Benchmark* benchmark) {
   benchmark->Apply(manual_time)
       ->ArgNames({"rows", "columns"})
-      ->ArgsProduct({{128}, {16, 32, 64, 128, 256}});
+      ->ArgsProduct({{64, 128}, {16, 32, 64, 128, 256}});
 }
 BENCHMARK(align<true>)->Name("align_seira")->Apply(align_arguments);
 BENCHMARK(align<false>)->Name("align_launches")->Apply(align_arguments);
@@ -78,7 +78,9 @@ void sweep_by_launches(const Example::Transport& transport, int size) {
   Kokkos::deep_copy(Exec(), transport.cell.flux, 0.0);
   for (int octant = 0; octant < 8; ++octant) {
     const auto upwind = transport.cell.in_octant(octant);
-    const Kokkos::TeamPolicy<Exec> policy(tiles * tiles, on_gpu ? std::min(size * size, 256) : 1);
+    Kokkos::TeamPolicy<Exec> policy(tiles * tiles,
+                                    on_gpu ? Example::Transport::team_size(size) : 1);
+    policy.set_scratch_size(0, Kokkos::PerTeam(Example::Transport::scratch_bytes(size)));
     for (int diagonal = 0; diagonal < 3 * tiles - 2; ++diagonal) {
       Kokkos::parallel_for(
           "diagonal", policy, KOKKOS_LAMBDA(const Team& team) {
@@ -92,7 +94,7 @@ void sweep_by_launches(const Example::Transport& transport, int size) {
                   size * (upwind.step[axis] > 0 ? place[axis] : tiles - 1 - place[axis]);
               tile.end[axis] = tile.begin[axis] + size;
             }
-            tile.for_each_cell(team, upwind);
+            upwind.sweep_tile(team, tile);
           });
     }
   }
@@ -105,7 +107,7 @@ void sweep(benchmark::State& state) {
   const auto size = static_cast<int>(state.range(0));
   time_steps(state, 1, [&] {
     if constexpr (WithSeira) {
-      transport.sweep(instance, {size, size, size});
+      transport.sweep(instance, size);
     } else {
       sweep_by_launches(transport, size);
     }

@@ -34,6 +34,8 @@ std::string cause_of(const FaultDetails& details, const ShortText& part) {
   switch (details.fault) {
     case Fault::NotEarlier:
       return block + " waited on block " + other + ", which is not an earlier block";
+    case Fault::MailboxOnly:
+      return block + " called a wait, but the policy is set to mailboxes only";
     case Fault::Unfilled:
       return block + " asked for mailbox slot " + detail + ", which block " + other +
              " left unfilled or another block has filled again";

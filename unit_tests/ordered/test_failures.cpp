@@ -120,6 +120,22 @@ SEIRA_TEST(Failures, ThreadsThatPartBeforeAWait) {
   }
 }
 
+SEIRA_TEST(Failures, WithMailboxesOnlyAWaitFailsAndAnUnfilledSlotIsStillNoticed) {
+  const auto policy = endless<Exec>().set_mailbox_only();
+  expect_failure(Mistake::Dawdle, policy, "mailboxes only");
+  const auto instance = busy_instance<Exec>();
+  const Mailbox<int> box(instance, "box", 1);
+  const auto read = KOKKOS_LAMBDA(const OrderedMember<Exec>& block) {
+    int value = 0;
+    if (block.index() > 0) (void)box.get(block, 0, 0, value);
+  };
+  EXPECT_THAT(error_of([&] {
+                parallel_for(instance, "read", policy, read);
+                instance.fence();
+              }),
+              HasSubstr("block 0 left unfilled"));
+}
+
 SEIRA_TEST(Failures, ATimeout) {
   if (team_of<Exec>(2) == 1) GTEST_SKIP() << "one team never waits";
   expect_failure(Mistake::Dawdle, endless<Exec>().set_timeout(std::chrono::milliseconds(50)),

@@ -41,16 +41,16 @@ struct alignas(std::max(alignof(T),
 };
 
 #ifndef X_THREADS
-#define X_THREADS 256
+#define X_THREADS 512
 #define X_BYTES 128
-#define X_TEAMS 4
+#define X_TEAMS 2
 #endif
 
 template <class In, class T, class Op, class Transform, bool Exclusive>
 struct ViewScan {
   using value_type = T;
   static constexpr bool small = sizeof(T) <= 8;
-  static constexpr int threads = X_THREADS;
+  static constexpr int threads = small ? X_THREADS : 256;
   static constexpr int run = std::clamp<int>(16 / sizeof(T), 1, 4);
   static constexpr int rows = small ? X_BYTES / 16 : std::max<int>(1, 96 / sizeof(T));
   static constexpr int teams_per_multiprocessor = small ? X_TEAMS : 1;

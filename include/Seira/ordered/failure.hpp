@@ -15,6 +15,7 @@ using Device::Word;
 
 enum class Fault : std::uint8_t {
   NotEarlier,      ///< `other` is the awaited block
+  MailboxOnly,     ///< a wait in a launch that promised none
   Unfilled,        ///< `other` is the producer, `detail` the slot
   BadSlot,         ///< `detail` is the slot, `other` the size of the mailbox
   ForeignMailbox,  ///< of another instance

@@ -220,8 +220,12 @@ class Mailbox {
                                                                 std::uint64_t& since) const {
     auto& worker = Impl::MemberAccess::worker(block);
     if (producer == block.index() || worker.protocol.reached(producer, Impl::Phase::Returned)) {
-      return load(slot).has(tag_of(block, producer)) ||
-             refuse(block, Impl::Fault::Unfilled, producer, slot);
+      // Without a release the flag can overtake the value, though not by milliseconds.
+      for (int tries = worker.protocol.mailbox_only ? 1 << 14 : 1; tries > 0; --tries) {
+        if (load(slot).has(tag_of(block, producer))) return true;
+        Impl::Device::back_off(~0U);
+      }
+      return refuse(block, Impl::Fault::Unfilled, producer, slot);
     }
     return worker.protocol.keep_waiting(block.index(), producer, since, worker.standing);
   }

@@ -140,10 +140,11 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool require_earlier(std::int64_t block,
                                                                  bool earlier) const {
-    if (!earlier) {
-      m_worker.protocol.fail({Impl::Fault::NotEarlier, m_index, block}, m_worker.standing);
-    }
-    return earlier;
+    if (earlier && !m_worker.protocol.mailbox_only) return true;
+    m_worker.protocol.fail(
+        {earlier ? Impl::Fault::MailboxOnly : Impl::Fault::NotEarlier, m_index, block},
+        m_worker.standing);
+    return false;
   }
 
   /// Whether the block is sound on every thread. A thread that is not has failed the launch

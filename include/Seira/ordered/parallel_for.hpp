@@ -60,6 +60,7 @@ void parallel_for(const Instance<Exec>& instance, const Label& label,
           workspace.level_one_scratch(geometry.scratch.bytes[1] * teams, call);
     }
     driver.protocol = workspace.begin(policy.blocks(), policy.timeout().count());
+    driver.protocol.mailbox_only = policy.mailbox_only();
     driver.context = Teams::context(exec);
     const bool tags_suffice = std::cmp_less_equal(policy.blocks(), Impl::Workspace::last_serial);
     driver.mailbox_key = tags_suffice ? queue.id() : ~std::uint64_t{0};

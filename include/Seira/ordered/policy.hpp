@@ -67,6 +67,14 @@ class OrderedPolicy {
     return *this;
   }
 
+  /// Promises that blocks pass values by `Mailbox` alone; a wait then fails the launch. A GPU team
+  /// can start its next block without waiting for the writes of its last.
+  OrderedPolicy& set_mailbox_only(bool only = true) {
+    m_mailbox_only = only;
+    return *this;
+  }
+
+  [[nodiscard]] bool mailbox_only() const noexcept { return m_mailbox_only; }
   [[nodiscard]] std::int64_t blocks() const noexcept { return m_blocks; }
   /// -1 stands for `Kokkos::AUTO`.
   [[nodiscard]] int team_size() const noexcept { return m_team_size; }
@@ -97,6 +105,7 @@ class OrderedPolicy {
   int m_max_teams = no_limit;
   Impl::ScratchSizes m_scratch;
   std::uint64_t m_timeout_ns = 0;
+  bool m_mailbox_only = false;
 };
 
 }  // namespace Seira

@@ -46,7 +46,9 @@ struct Protocol {
   std::uint64_t timeout_ns = 0;  ///< 0 is none
   std::uint32_t ring_size = 1;   ///< a power of two
   std::uint16_t flag_stride = 1;
-  std::uint16_t turn = 0;
+  std::uint8_t turn = 0;
+  /// No block waits on a flag, so a flag need not wait for its block's writes.
+  bool mailbox_only = false;
 
   /// Called once in each launch.
   KOKKOS_FORCEINLINE_FUNCTION void prepare_next_launch() const {
@@ -123,13 +125,14 @@ struct Protocol {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool spin(const Done& done, std::int64_t block,
                                                       std::int64_t awaited, Standing& standing,
                                                       std::uint64_t since) const {
-    for (unsigned polls = 1; !done(); ++polls) {
-      if (polls % Device::polls_per_check == 0 && !keep_waiting(block, awaited, since, standing)) {
-        return false;
+    for (unsigned polls = 0;; polls += Device::polls_per_check) {
+      SEIRA_IMPL_NO_UNROLL
+      for (unsigned i = 0; i < Device::polls_per_check; ++i) {
+        if (done()) return true;
+        Device::back_off(polls);
       }
-      Device::back_off(polls);
+      if (!keep_waiting(block, awaited, since, standing)) return false;
     }
-    return true;
   }
 
   /// Waits for every `step`-th block from `begin` on, below `end`.
@@ -153,7 +156,11 @@ struct Protocol {
     // This wait is not the user's, so the timeout does not apply.
     if (block >= ring_size && !await(block, block - ring_size, Phase::Returned, standing, untimed))
       return;
-    Device::store_release(flag(block), mark(block, phase));
+    if (mailbox_only) {
+      Device::store_relaxed(flag(block), mark(block, phase));
+    } else {
+      Device::store_release(flag(block), mark(block, phase));
+    }
   }
 
  private:

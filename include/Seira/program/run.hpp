@@ -87,7 +87,7 @@ class ProgramPlan {
     }
   }
 
-  static constexpr int teams_for_unknown_count = 256;
+  static constexpr int teams_for_unknown_count = 128;
   std::size_t m_reserved = 0;
   std::size_t m_room = 0;
 };

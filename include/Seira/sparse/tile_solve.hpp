@@ -132,7 +132,7 @@ class TileSolve {
     using Kernel = TileKernel<Exec, Scalar>;
     bind_mailbox(instance);
     OrderedPolicy<Exec, Kokkos::LaunchBounds<max_tile_threads, 1>> policy(m_tiles, m_threads);
-    policy.set_max_teams(m_teams).set_scratch_size(
+    policy.set_mailbox_only().set_max_teams(m_teams).set_scratch_size(
         0, Kokkos::PerTeam((m_threads + 1) * sizeof(Scalar)));
     parallel_for(instance, label, policy,
                  Kernel{m_tasks.data(), m_references.data(),
