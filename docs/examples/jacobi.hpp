@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-// Jacobi time steps on a square, in which a tile waits for its four neighbours alone.
+// Jacobi time steps on a square, in which a row waits for its two neighbours alone.
 
 #include <Seira/program/run.hpp>
 
@@ -12,8 +12,7 @@ namespace Example {
 class Jacobi {
  public:
   using Field = Kokkos::View<float**, Kokkos::LayoutRight>;
-  static constexpr int tile_rows = 8;
-  static constexpr int tile_columns = 32;
+  static constexpr int width = 256;
 
   /// One step of one interior cell; a fixed border surrounds them.
   struct Step {
@@ -27,7 +26,7 @@ class Jacobi {
     }
   };
 
-  /// The top border is hot. `side` is a multiple of 32.
+  /// The top border is hot.
   Jacobi(const Instance& instance, int side) : m_side(side) {
     for (Field* field : {&even.from, &even.to}) {
       *field =
@@ -38,11 +37,8 @@ class Jacobi {
   }
 
   void with_program(const Instance& instance, int step_pairs) const {
-    const int across = m_side / tile_columns;
     const auto stage = [&](const Step& step) {
-      return Seira::stage("step", across * (m_side / tile_rows), tile_rows * tile_columns,
-                          Tile{step, across})
-          .after(Neighbours{across});
+      return Seira::stage("step", m_side, width, Row{step, m_side}).after(Neighbours());
     };
     Seira::run(instance, "jacobi",
                Seira::repeat(step_pairs, Seira::sequence(stage(even), stage(odd))));
@@ -51,7 +47,7 @@ class Jacobi {
   void with_launches(const Instance& instance, int step_pairs) const {
     using Order = Kokkos::Rank<2, Kokkos::Iterate::Right, Kokkos::Iterate::Right>;
     const Kokkos::MDRangePolicy<Exec, Order> cells(instance.exec(), {0, 0}, {m_side, m_side},
-                                                   {tile_rows, tile_columns});
+                                                   {1, std::min(m_side, width)});
     for (int pair = 0; pair < step_pairs; ++pair) {
       Kokkos::parallel_for("even", cells, even);
       Kokkos::parallel_for("odd", cells, odd);
@@ -61,24 +57,19 @@ class Jacobi {
   Step even;
   Step odd;
 
-  struct Tile {
+  struct Row {
     Step step;
-    int across;
+    int side;
 
     KOKKOS_FUNCTION void operator()(const Seira::StageMember<Exec>& block) const {
-      const auto tile = static_cast<int>(block.index());
-      const int top = tile / across * tile_rows;
-      const int left = tile % across * tile_columns;
-      block.for_each(tile_rows, tile_columns, [&](int i, int j) { step(top + i, left + j); });
+      block.for_each(side, [&](int column) { step(static_cast<int>(block.index()), column); });
     }
   };
 
-  /// The neighbours wrote what a tile reads, and read what it overwrites.
+  /// The neighbours wrote what a row reads, and read what it overwrites.
   struct Neighbours {
-    int across;
-
-    KOKKOS_FUNCTION Kokkos::Array<std::int64_t, 5> operator()(std::int64_t tile) const {
-      return {tile, tile - 1, tile + 1, tile - across, tile + across};
+    KOKKOS_FUNCTION Kokkos::Array<std::int64_t, 3> operator()(std::int64_t row) const {
+      return {row - 1, row, row + 1};
     }
   };
 

@@ -16,7 +16,7 @@ namespace Example {
 struct Alignment {
   using Lanes = Seira::Subgroup<Exec>;
   static constexpr int match = 2, mismatch = -3, gap_open = 5, gap_extend = 2;
-  static constexpr int rows_a_lane = Lanes::size > 1 ? 2 : 4;
+  static constexpr int rows_a_lane = 4;
   /// A tile's rows are a multiple of this.
   static constexpr int strip = Lanes::size * rows_a_lane;
 
@@ -102,12 +102,18 @@ struct Alignment {
     int most = 0;
     Border passed{};
     Lanes::barrier();
+    // Each step fetches what the next one needs.
+    char next_letter = letters[0];
+    Border next_above = above[0];
     for (int j = -lane; j < columns + Lanes::size - 1 - lane; ++j) {
-      const int column = Kokkos::clamp(j, 0, columns - 1);
-      const char letter = letters[column];
+      const char letter = next_letter;
       passed = Lanes::shuffle_up(passed, 1);
-      if (lane == 0) passed = above[column];
-      if (j != column) continue;
+      passed = {lane == 0 ? next_above.score : passed.score,
+                lane == 0 ? next_above.gap : passed.gap};
+      const int next = Kokkos::clamp(j + 1, 0, columns - 1);
+      next_letter = letters[next];
+      next_above = above[next];
+      if (j < 0 || j >= columns) continue;
       int before = diagonal;
       diagonal = passed.score;
       for (int r = 0; r < rows_a_lane; ++r) {

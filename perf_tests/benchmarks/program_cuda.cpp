@@ -65,7 +65,7 @@ void jacobi_cuda_graph(benchmark::State& state) {
   const auto side = static_cast<unsigned>(state.range(0));
   time_jacobi(state, [&](const Instance<Exec>& instance, const Jacobi& jacobi) {
     const cudaStream_t stream = instance.exec().cuda_stream();
-    const dim3 tile(Jacobi::tile_columns, Jacobi::tile_rows);
+    const dim3 tile(32, 8);
     return capture(stream, [&] {
       for (int i = 0; i < 2 * jacobi_pairs; ++i) {
         jacobi_step<<<dim3(side / tile.x, side / tile.y), tile, 0, stream>>>(

@@ -67,7 +67,7 @@ void align(benchmark::State& state) {
 void align_arguments(benchmark::internal::Benchmark* benchmark) {
   benchmark->Apply(manual_time)
       ->ArgNames({"rows", "columns"})
-      ->ArgsProduct({{64, 128}, {16, 32, 64, 128, 256}});
+      ->ArgsProduct({{128}, {16, 32, 64, 128, 256}});
 }
 BENCHMARK(align<true>)->Name("align_seira")->Apply(align_arguments);
 BENCHMARK(align<false>)->Name("align_launches")->Apply(align_arguments);

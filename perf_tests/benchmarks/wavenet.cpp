@@ -69,7 +69,11 @@ struct Affine {
     const int rows = bias.extent_int(0);
     const int columns = weights.extent_int(0) / rows;
     float sum = bias(i);
-    for (int column = 0; column < columns; ++column) sum += weights(column * rows + i) * in[column];
+    // Every size here is a multiple of 64, and that many loads are in flight at once.
+    for (int first = 0; first < columns; first += 64) {
+      SEIRA_UNROLL
+      for (int k = 0; k < 64; ++k) sum += weights((first + k) * rows + i) * in[first + k];
+    }
     return sum;
   }
 };
@@ -171,7 +175,8 @@ void wavenet_launches(benchmark::State& state) {
                        Floats("history", shape.dilations[l] * work.batch * shape.residual),
                        shape.dilations[l]});
   }
-  const Kokkos::TeamPolicy<Exec> policy(work.batch, on_gpu ? shape.skip + shape.residual : 1);
+  const Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<320, 1>> policy(
+      work.batch, on_gpu ? shape.skip + shape.residual : 1);
   const auto generate = [&] {
     for (int t = 0; t < checked_samples; ++t) {
       for (int l = 0; l < shape.layers(); ++l) {

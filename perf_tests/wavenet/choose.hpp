@@ -7,36 +7,49 @@
 
 namespace Seira::WaveNet {
 
-/// The first class whose running sum of probabilities exceeds the selector. Every subgroup works it
-/// out for itself, which is quicker than sharing it.
-template <class Exec>
-KOKKOS_FORCEINLINE_FUNCTION int pick_class(const float* logits, int classes, float selector) {
+inline constexpr float lowest = -1e30F;
+
+/// The first class whose running sum of probabilities exceeds the selector. Each subgroup that
+/// needs it works it out for itself. A lane has up to `Most` classes, in registers if they are few.
+template <class Exec, int Most>
+KOKKOS_FORCEINLINE_FUNCTION int pick_among(const float* logits, int classes, float selector) {
   using Lanes = Subgroup<Exec>;
   const int lane = Lanes::lane();
-  const int share = (classes + Lanes::size - 1) / Lanes::size;
-  const int begin = Kokkos::min(lane * share, classes);
-  const int end = Kokkos::min(begin + share, classes);
-  float most = logits[0];
-  for (int i = begin; i < end; ++i) most = Kokkos::max(most, logits[i]);
+  const int share = Most <= 8 ? Most : (classes + Lanes::size - 1) / Lanes::size;
+  const int begin = lane * share;
+  float running[Most];
+  float most = lowest;
+  for (int i = 0; i < share; ++i) {
+    running[i] = begin + i < classes ? logits[begin + i] : lowest;
+    most = Kokkos::fmax(most, running[i]);
+  }
+  SEIRA_UNROLL
   for (int step = 1; step < Lanes::size; step *= 2)
-    most = Kokkos::max(most, Lanes::shuffle(most, lane ^ step));
+    most = Kokkos::fmax(most, Lanes::shuffle(most, lane ^ step));
   float own = 0;
-  for (int i = begin; i < end; ++i) own += fast_exp(logits[i] - most);
+  for (int i = 0; i < share; ++i) running[i] = own += fast_exp(running[i] - most);
   float through = own;
+  SEIRA_UNROLL
   for (int step = 1; step < Lanes::size; step *= 2) {
     const float below = Lanes::shuffle_up(through, step);
     if (lane >= step) through += below;
   }
-  const float threshold = selector * Lanes::shuffle(through, Lanes::size - 1);
-  float running = through - own;
-  int chosen = begin;
-  for (int i = begin; i < end; ++i) {
-    running += fast_exp(logits[i] - most);
-    chosen += running <= threshold ? 1 : 0;
-  }
-  const std::uint64_t beyond = Lanes::ballot(chosen < end);
-  return beyond == 0 ? classes - 1
-                     : Lanes::shuffle(chosen, Kokkos::Experimental::countr_zero_builtin(beyond));
+  const float threshold = selector * Lanes::shuffle(through, Lanes::size - 1) - (through - own);
+  int passed = 0;
+  for (int i = 0; i < share; ++i) passed += running[i] <= threshold ? 1 : 0;
+  const std::uint64_t beyond = Lanes::ballot(passed < share);
+  if (beyond == 0) return classes - 1;
+  return Kokkos::min(
+      classes - 1,
+      Lanes::shuffle(begin + passed, Kokkos::Experimental::countr_zero_builtin(beyond)));
+}
+
+template <class Exec>
+KOKKOS_FORCEINLINE_FUNCTION int pick_class(const float* logits, int classes, float selector) {
+  constexpr int lanes = Subgroup<Exec>::size;
+  return classes <= 8 * lanes
+             ? pick_among<Exec, 8>(logits, classes, selector)
+             : pick_among<Exec, Shape::max_channels / lanes>(logits, classes, selector);
 }
 
 /// A launch has one more of these than it has samples: the first picks nothing, and the last embeds
@@ -60,7 +73,8 @@ KOKKOS_FORCEINLINE_FUNCTION void choose(const Place<Exec>& place) {
                       place.fetch(b, place.step.in, 0, context.classes, logits, 1);
       if (!place.block.all(ok)) return;
       older = static_cast<int>(last);
-      newer = pick_class<Exec>(logits, context.classes, selector);
+      if (thread - Subgroup<Exec>::lane() < context.residual)
+        newer = pick_class<Exec>(logits, context.classes, selector);
     }
     if (place.sample < context.samples) {
       for (int i = thread; i < context.residual; i += threads) {

@@ -19,12 +19,11 @@ KOKKOS_FORCEINLINE_FUNCTION float gate(float filter, float gain) {
 }
 
 struct Context {
-  /// Utterances that a block serves one after another, so that they flow through the steps in a
-  /// pipeline and share one fetch of the weights.
-  static constexpr int group_size = 8;
-
   int residual, classes, layers, batch;
-  int step_count, groups, slots, last_sample;
+  /// A block serves a group of utterances one after another, so that they flow through the steps in
+  /// a pipeline and share one fetch of the weights.
+  int group_size, groups;
+  int step_count, slots, last_sample;
   const Step* steps;
   const int* producers;
   const Ring* rings;
@@ -55,8 +54,8 @@ struct Place {
         group(member.league_rank() % context.groups),
         sample(member.league_rank() / context.groups / context.step_count),
         step(context.steps[member.league_rank() / context.groups % context.step_count]),
-        begin(group * Context::group_size),
-        end(Kokkos::min(begin + Context::group_size, context.batch)) {}
+        begin(group * context.group_size),
+        end(Kokkos::min(begin + context.group_size, context.batch)) {}
 
   const Context& context;
   const OrderedMember<Exec>& block;

@@ -3,7 +3,7 @@
 
 #include <Seira/instance/mirror.hpp>
 #include <Seira/ordered/parallel_for.hpp>
-#include <cstdlib>
+
 #include <limits>
 
 #include "support/arguments.hpp"
@@ -57,12 +57,15 @@ class Generator {
     m_history = make_view<float*>(instance, "history", plan.history * batch);
     m_last_two = upload(std::vector(std::size_t{4} * batch, shape.silence()));
     m_logits = make_view<float*>(instance, "logits", shape.classes * batch);
+    // A longer pipeline would outlast a sample, which pays only once the groups no longer all fit.
+    const int group_size = gpu && batch <= 8 ? 4 : 8;
     m_context = {.residual = shape.residual,
                  .classes = shape.classes,
                  .layers = shape.layers(),
                  .batch = batch,
+                 .group_size = group_size,
+                 .groups = (batch - 1) / group_size + 1,
                  .step_count = m_steps.extent_int(0),
-                 .groups = (batch - 1) / Context::group_size + 1,
                  .slots = m_producers.extent_int(0),
                  .last_sample = plan.last_sample,
                  .steps = m_steps.data(),
@@ -145,9 +148,7 @@ class Generator {
     OrderedPolicy<Exec, Kokkos::LaunchBounds<team_threads, Chains ? 1 : 2>> policy(
         blocks, gpu ? team_threads : 1);
     // Teams that are further ahead than this only add to the polling.
-    const std::int64_t useful = std::int64_t{m_context.step_count} * m_context.groups *
-                                (std::getenv("X_AHEAD") ? std::atoi(std::getenv("X_AHEAD")) : 6) /
-                                4;
+    const std::int64_t useful = std::int64_t{m_context.step_count} * m_context.groups * 3 / 2;
     policy.set_max_teams(std::min<std::int64_t>(m_max_teams, useful));
     policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(float) * 2 * Shape::max_channels + 16));
     Seira::parallel_for(m_instance, "wavenet", policy, Kernel<Exec, Chains>{m_context});

@@ -23,17 +23,28 @@ struct RowPart {
       weights[k] = reinterpret_cast<const Four*>(packed)[k * team_threads + thread];
   }
 
-  /// `start` plus the thread's share of the row times `in`.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float times(const float* in, int part, int lanes,
+  /// `start` plus a share of the thread's row times `in`; the row's `lanes` shares add up to it.
+  /// Reading `in` from scratch is the cost, so the threads of `Rows` rows pool their work: each
+  /// takes fewer columns, of all those rows.
+  template <class Exec, int Rows>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float times(const float* in, int lanes,
                                                         float start) const {
-    float sums[4] = {start, 0, 0, 0};
+    constexpr int loads = Count / 4 / Rows;
+    const int lane = Subgroup<Exec>::lane();
+    float sums[Rows][2] = {{start}};
     SEIRA_UNROLL
-    for (int k = 0; k < Count / 4; ++k) {
-      const Four values = reinterpret_cast<const Four*>(in)[k * lanes + part];
+    for (int k = 0; k < loads; ++k) {
+      const Four values =
+          reinterpret_cast<const Four*>(in)[k * Rows * lanes + (lane & (Rows * lanes - 1))];
       SEIRA_UNROLL
-      for (int i = 0; i < 4; ++i) sums[i] += weights[k].of[i] * values.of[i];
+      for (int i = 0; i < 4 * Rows; ++i)
+        sums[i / 4][i % 2] += weights[i / 4 * loads + k].of[i % 4] * values.of[i % 4];
     }
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    float sum = sums[0][0] + sums[0][1];
+    SEIRA_UNROLL
+    for (int row = 1; row < Rows; ++row)
+      sum += Subgroup<Exec>::shuffle(sums[row][0] + sums[row][1], lane ^ (row * lanes));
+    return sum;
   }
 };
 
@@ -84,7 +95,10 @@ KOKKOS_FORCEINLINE_FUNCTION void product_on_gpu(const Place<Exec>& place) {
       if (own[0] >= 0) in[thread] = values[0];
     }
     if (!place.block.all(ok)) return;
-    const float sum = sum_over<Exec>(lanes, weights.times(in, part, lanes, bias + values[1]));
+    const float sum =
+        sum_over<Exec>(lanes, lanes <= most_pooling_lanes
+                                  ? weights.template times<Exec, 4>(in, lanes, bias + values[1])
+                                  : weights.template times<Exec, 1>(in, lanes, bias + values[1]));
     if (step.kind != Kind::Gate) {
       if (head)
         place.put(b, step.out + row, step.kind == Kind::Relu ? Kokkos::max(sum, 0.0F) : sum);
@@ -101,7 +115,7 @@ KOKKOS_FORCEINLINE_FUNCTION void product_on_gpu(const Place<Exec>& place) {
 template <class Exec>
 KOKKOS_FORCEINLINE_FUNCTION void chain_on_gpu(const Place<Exec>& place) {
   constexpr int lanes = team_threads / chain_channels;
-  static_assert(chain_layers < lanes, "one lane fetches each layer's dilated sums, and the last x");
+  static_assert(chain_layers <= lanes, "one lane fetches each layer's dilated sums");
   using Part = RowPart<chain_channels / lanes>;
   const Context& context = place.context;
   const Step& step = place.step;
@@ -124,25 +138,25 @@ KOKKOS_FORCEINLINE_FUNCTION void chain_on_gpu(const Place<Exec>& place) {
   }
   // Lane l of a channel has layer l's bias and dilated sums, and keeps its x.
   const bool has_layer = real && part < step.rows;
-  const bool has_x = real && part == lanes - 1;
+  const bool has_x = real && part == 0;
   const float bias = has_layer ? context.weights[step.weights + (part + 1) * 3 * Part::packed_size +
                                                  part * chain_channels + channel]
                                : 0;
-  const int dilated = step.addend + 2 * (part * r + channel);
-  const int own[2] = {has_layer ? dilated
-                      : has_x   ? step.in + channel
-                                : -1,
-                      has_layer ? dilated + 1 : -1};
-  const int producers[2] = {place.producer(own[0]), place.producer(own[1])};
+  const int dilated = has_layer ? step.addend + 2 * (part * r + channel) : -1;
+  const int input = has_x ? step.in + channel : -1;
+  const int dilated_producer = place.producer(dilated);
+  const int input_producer = place.producer(input);
   float* const history = place.history(step.layer + (has_layer ? part : 0), false) + channel;
   float* const x = place.scratch(2 * chain_channels);
   float* const h = x + chain_channels;
 
   for (int b = place.begin; b < place.end; ++b) {
-    float values[2] = {0, 0};
-    const bool ok = context.box.get(place.block, {place.slot(b, own[0]), place.slot(b, own[1])},
-                                    producers, values);
-    if (part == lanes - 1) x[channel] = values[0];
+    float values[3] = {0, 0, 0};
+    const int first = place.slot(b, dilated);
+    const bool ok =
+        context.box.get(place.block, {first, has_layer ? first + 1 : -1, place.slot(b, input)},
+                        {dilated_producer, dilated_producer, input_producer}, values);
+    if (part == 0) x[channel] = values[2];
     if (!place.block.all(ok)) return;
     float own_x = x[channel];
     float kept_x = 0;
@@ -150,23 +164,24 @@ KOKKOS_FORCEINLINE_FUNCTION void chain_on_gpu(const Place<Exec>& place) {
     SEIRA_UNROLL
     for (int l = 0; l < chain_layers; ++l) {
       const bool mine = part == l;
-      const float filtered = filter[l].times(x, part, lanes, mine ? values[0] : 0);
-      const float gained = gain[l].times(x, part, lanes, mine ? values[1] : 0);
+      const float filtered =
+          filter[l].template times<Exec, chain_pooled_rows>(x, lanes, mine ? values[0] : 0);
+      const float gained =
+          gain[l].template times<Exec, chain_pooled_rows>(x, lanes, mine ? values[1] : 0);
       const float gated = gate(sum_over<Exec>(lanes, filtered), sum_over<Exec>(lanes, gained));
       if (mine) {
         h[channel] = kept_h = gated;
         kept_x = own_x;
       }
       place.block.team_barrier();
-      own_x = sum_over<Exec>(lanes, residual[l].times(h, part, lanes, mine ? own_x + bias : 0));
+      own_x = sum_over<Exec>(lanes, residual[l].template times<Exec, chain_pooled_rows>(
+                                        h, lanes, mine ? own_x + bias : 0));
       if (l + 1 == step.rows) break;
       if (mine) x[channel] = own_x;
       place.block.team_barrier();
     }
-    const int out = has_layer                ? step.gated + part * r + channel
-                    : has_x && step.out >= 0 ? step.out + channel
-                                             : -1;
-    if (out >= 0) place.put(b, out, has_layer ? kept_h : own_x);
+    if (has_x && step.out >= 0) place.put(b, step.out + channel, own_x);
+    if (has_layer) place.put(b, step.gated + part * r + channel, kept_h);
     if (has_layer) history[b * context.history_size] = kept_x;
   }
 }

@@ -83,14 +83,15 @@ class Planner {
   /// In a gate's rows, each channel's tanh and sigmoid are neighbours.
   [[nodiscard]] int gate_row(int row) const { return row / 2 + row % 2 * m_r; }
 
-  /// `lanes` threads share a row, and take turns at four of its columns.
-  void pack_for_gpu(const Source& source, int rows, int columns, int lanes, int each) {
-    for (int k = 0; k < each; k += 4) {
+  /// The `lanes` threads of each of `pooled` rows take turns at four columns of all those rows.
+  void pack_for_gpu(const Source& source, int rows, int columns, int lanes, int each, int pooled) {
+    const int loads = each / 4 / pooled;
+    for (int k = 0; k < each / 4; ++k) {
       for (int thread = 0; thread < team_threads; ++thread) {
-        for (int i = 0; i < 4; ++i) {
-          const int column = k * lanes + 4 * (thread % lanes) + i;
-          m_plan.weights.push_back(
-              thread / lanes < rows && column < columns ? source(thread / lanes, column) : 0);
+        const int row = thread / lanes ^ k / loads;
+        const int first = 4 * (k % loads * pooled * lanes + thread % (pooled * lanes));
+        for (int column = first; column < first + 4; ++column) {
+          m_plan.weights.push_back(row < rows && column < columns ? source(row, column) : 0);
         }
       }
     }
@@ -117,7 +118,9 @@ class Planner {
       add(step);
       fills(step.out, step.rows / rows_an_output);
       const Source part = [&](int row, int column) { return source(first + row, column); };
-      if (m_gpu) pack_for_gpu(part, step.rows, step.columns, lanes, panel);
+      if (m_gpu)
+        pack_for_gpu(part, step.rows, step.columns, lanes, panel,
+                     lanes <= most_pooling_lanes ? 4 : 1);
       for (int column = 0; !m_gpu && column < step.columns; ++column)
         pack_column(part, column, step.rows, most);
       pack_column(part, -1, step.rows, most);
@@ -177,10 +180,10 @@ class Planner {
       const Layer& layer = m_model.layers[std::min(step.layer + l, m_layers - 1)];
       for (const int half : {0, m_r}) {
         pack_for_gpu([&](int row, int column) { return layer.w_cur(half + row, column); }, m_r, m_r,
-                     lanes, chain_channels / lanes);
+                     lanes, chain_channels / lanes, chain_pooled_rows);
       }
       const Source residual = source_of(layer.w_res, layer.b_res);
-      pack_for_gpu(residual, m_r, m_r, lanes, chain_channels / lanes);
+      pack_for_gpu(residual, m_r, m_r, lanes, chain_channels / lanes, chain_pooled_rows);
       pack_column(residual, -1, m_r, chain_channels);
     }
   }

@@ -15,8 +15,12 @@ inline constexpr int team_threads = 256;
 /// A GPU thread keeps this many weights of one row in registers; a CPU's panel has this many rows.
 inline constexpr int panel = 64;
 /// The layers that a `Chain` keeps in registers, and the most residual channels that it takes.
-inline constexpr int chain_layers = 3;
+inline constexpr int chain_layers = 4;
 inline constexpr int chain_channels = 64;
+
+/// The rows whose GPU threads pool their work, all within 32 lanes.
+inline constexpr int chain_pooled_rows = 2;
+inline constexpr int most_pooling_lanes = 8;
 
 enum class Kind : std::uint8_t {
   Choose,   ///< picks the previous sample, and embeds the last two

@@ -3,23 +3,19 @@
 
 // A Kokkos scan functor as a `Problem` of scan_kernels.hpp.
 
-#include <Seira/algorithms/view_scan.hpp>
+#include <Seira/algorithms/scan_kernels.hpp>
 #include <type_traits>
 
-#ifndef X_RUN
-#define X_RUN 1
-#define X_ROWS 16
-#endif
 namespace Seira::Impl {
 
 /// Each index is called once for its own term, and once as final.
 template <class Functor, class Tag, class Index, class T>
 struct FunctorScan {
   using value_type = T;
-  static constexpr int threads = sizeof(T) <= 8 ? X_THREADS : 256;
-  static constexpr int run = sizeof(T) <= 8 ? X_RUN : 1;
-  static constexpr int rows = std::clamp<int>((X_BYTES) / sizeof(T), 1, X_ROWS);
-  static constexpr int teams_per_multiprocessor = sizeof(T) <= 8 ? X_TEAMS : 1;
+  static constexpr int threads = 256;
+  static constexpr int run = sizeof(T) <= 8 ? 2 : 1;
+  static constexpr int rows = std::clamp<int>(64 / sizeof(T), 1, 16);
+  static constexpr int teams_per_multiprocessor = sizeof(T) <= 8 ? 3 + sizeof(T) / 8 : 1;
 
   Functor functor;
   std::int64_t offset;

@@ -43,9 +43,18 @@ void scan_views(const Instance<Exec>& instance, const Call& call, const In& in, 
     call.fail("the output \"" + out.label() +
               "\" overlaps the input without being the same vector");
   }
-  launch_scan(instance, call.label, static_cast<std::int64_t>(in.extent(0)),
-              ViewScan<typename In::non_const_value_type, T, Op, Transform, Exclusive>{
-                  const_vector_of(in), vector_of(out), op, transform, init});
+  const auto launch = [&]<bool Large>(std::bool_constant<Large>) {
+    launch_scan(instance, call.label, static_cast<std::int64_t>(in.extent(0)),
+                ViewScan<typename In::non_const_value_type, T, Op, Transform, Exclusive, Large>{
+                    const_vector_of(in), vector_of(out), op, transform, init});
+  };
+  // Small tiles spread a short scan over more multiprocessors.
+  constexpr std::size_t short_scan = std::size_t{2} << 20;
+  if (in.extent(0) * sizeof(T) <= short_scan) {
+    launch(std::false_type());
+  } else {
+    launch(std::bool_constant<(Subgroup<Exec>::size > 1 && sizeof(T) <= 8)>());
+  }
 }
 
 }  // namespace Impl

@@ -2,13 +2,12 @@
 #pragma once
 
 // The single-pass scan, for any `Problem`: the elements of a scan, their operator, and what becomes
-// of the results. scan_problems.hpp has the two kinds.
+// of the results. view_scan.hpp and functor_scan.hpp have the two kinds.
 
 #include <Seira/ordered/mailbox.hpp>
 #include <Seira/ordered/parallel_for.hpp>
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 
 namespace Seira::Impl {
 
@@ -150,7 +149,7 @@ struct TileScan {
     const std::int64_t last_group = group - place + (for_run ? -1 : lane);
     T value = shared[0];
     const bool ok =
-        !(for_run || lane < place) ||
+        (!for_run && lane >= place) ||
         box.get(block, for_run ? run_slot(block, group / lanes - 1) : group_slot(block, last_group),
                 last_group * lanes + lanes - 1, value);
     if (for_run) shared[subgroups + 2] = value;

@@ -35,17 +35,18 @@ struct Tile {
       }
       return;
     }
-    const int first_row = team.team_rank() / across;
-    const int first_column = team.team_rank() % across;
-    for (int diagonal = 0; diagonal < extent(0) + across + length - 2; ++diagonal) {
-      for (int line = team.team_rank(); line < lines; line += team.team_size()) {
-        const bool first = line == team.team_rank();
-        const int row = first ? first_row : line / across;
-        const int column = first ? first_column : line % across;
+    const int diagonals = extent(0) + across + length - 2;
+    // Lines go in batches of the team's size, each after all before it.
+    for (int line = team.team_rank(); line - team.team_rank() < lines; line += team.team_size()) {
+      const int row = line / across;
+      const int column = line % across;
+      const int last_row = (line - team.team_rank() + team.team_size() - 1) / across;
+      const int stop = Kokkos::min(diagonals, last_row + across + length - 1);
+      for (int diagonal = (line - team.team_rank()) / across; diagonal < stop; ++diagonal) {
         const int along = diagonal - row - column;
-        if (along >= 0 && along < length) visit(cell, row, column, along);
+        if (line < lines && along >= 0 && along < length) visit(cell, row, column, along);
+        team.team_barrier();
       }
-      team.team_barrier();
     }
   }
 

@@ -23,7 +23,7 @@ namespace Impl {
 
 struct Unchanged {
   template <class T>
-  KOKKOS_FORCEINLINE_FUNCTION const T& operator()(const T& value) const {
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& value) const {
     return value;
   }
 };
@@ -40,20 +40,17 @@ struct alignas(std::max(alignof(T),
   }
 };
 
-#ifndef X_THREADS
-#define X_THREADS 512
-#define X_BYTES 128
-#define X_TEAMS 2
-#endif
-
-template <class In, class T, class Op, class Transform, bool Exclusive>
+/// A GPU's bandwidth follows the bytes that its tiles hold, so `Large` ones fill the registers.
+template <class In, class T, class Op, class Transform, bool Exclusive, bool Large>
 struct ViewScan {
   using value_type = T;
   static constexpr bool small = sizeof(T) <= 8;
-  static constexpr int threads = small ? X_THREADS : 256;
+  static constexpr int threads = 256;
   static constexpr int run = std::clamp<int>(16 / sizeof(T), 1, 4);
-  static constexpr int rows = small ? X_BYTES / 16 : std::max<int>(1, 96 / sizeof(T));
-  static constexpr int teams_per_multiprocessor = small ? X_TEAMS : 1;
+  static constexpr int rows = small ? (Large ? 16 : 4) : std::max<int>(1, 96 / sizeof(T));
+  static constexpr int teams_per_multiprocessor = small ? 2 : 1;
+  /// Memory streams into the cache this many bytes ahead of the tiles, whatever they wait for.
+  static constexpr int lead = 6 << 20;
 
   Vector<const In> in;
   Vector<T> out;
@@ -62,8 +59,6 @@ struct ViewScan {
   T init;
   bool packed_in = Pack<In, run>::suits(in);
   bool packed_out = Pack<T, run>::suits(out);
-  /// Memory streams in this many bytes ahead of the tiles, whatever they are waiting for.
-  int lead = std::getenv("X_LEAD") ? std::atoi(std::getenv("X_LEAD")) << 20 : 4 << 20;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T join(const T& left, const T& right) const {
     return op(left, right);
@@ -97,7 +92,7 @@ struct ViewScan {
     constexpr int line = 128;
     constexpr std::int64_t bytes = sizeof(In);
     const std::int64_t ahead = tile * TileSize * bytes + lead;
-    if (lead == 0 || in.stride != 1 || ahead + TileSize * bytes > size * bytes) return;
+    if (in.stride != 1 || ahead + TileSize * bytes > size * bytes) return;
     for (int at = thread * line; at < TileSize * bytes; at += Threads * line) {
       Device::prefetch(reinterpret_cast<const char*>(in.data) + ahead + at);
     }

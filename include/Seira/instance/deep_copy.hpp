@@ -19,10 +19,9 @@ namespace Impl {
 template <class View>
 inline constexpr MemoryKind kind_of = memory_kind<typename View::memory_space>;
 
-/// Whether Seira leaves these Views to Kokkos's own calls on an instance of `Exec`.
-template <class Exec, class... Views>
-inline constexpr bool foreign = ((kind_of<Views> == MemoryKind::Foreign) || ...) ||
-                                memory_kind<typename Exec::memory_space> == MemoryKind::Foreign;
+/// Whether Seira leaves an instance's calls on these Views to Kokkos; `Foreign` is the last kind.
+template <class... SpacesAndViews>
+inline constexpr bool foreign = std::max({kind_of<SpacesAndViews>...}) == MemoryKind::Foreign;
 
 template <class View>
 std::string extents_of(const View& view) {

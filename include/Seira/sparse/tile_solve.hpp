@@ -79,7 +79,7 @@ struct TileKernel {
         const bool mine = task.step == step;
         if (Subgroup<Exec>::ballot(mine) != 0) {
           Scalar even = rest;
-          Scalar odd = Scalar(0);
+          Scalar odd = 0;
           if (mine) {
             SEIRA_UNROLL
             for (int k = 0; k < tile_entries; ++k) {

@@ -78,9 +78,13 @@ struct TeamBackend<Gpu::Exec> {
     [[nodiscard]] KOKKOS_FUNCTION Member member(int league_rank, int league_size) const {
       void* shared = nullptr;
       KOKKOS_IF_ON_DEVICE((shared = Gpu::shared_memory();))
-      return Member(shared, reduction_bytes(m_size), m_scratch.bytes[0],
-                    m_scratch.level_one + static_cast<std::size_t>(m_rank) * m_scratch.bytes[1],
-                    m_scratch.bytes[1], league_rank, league_size);
+      return {shared,
+              reduction_bytes(m_size),
+              m_scratch.bytes[0],
+              m_scratch.level_one + static_cast<std::size_t>(m_rank) * m_scratch.bytes[1],
+              m_scratch.bytes[1],
+              league_rank,
+              league_size};
     }
 
     [[nodiscard]] KOKKOS_FUNCTION bool is_leader() const {
