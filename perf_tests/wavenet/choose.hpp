@@ -60,6 +60,16 @@ KOKKOS_FORCEINLINE_FUNCTION void choose(const Place<Exec>& place) {
   const int thread = place.block.team_rank();
   const int threads = place.block.team_size();
   float* const buffers = place.scratch(2 * context.classes);
+  // The embeddings are looked up on the critical path, so a GPU reads small ones into its cache
+  // now.
+  constexpr int sector = 8;
+  const int table = context.residual * context.classes;
+  if (Subgroup<Exec>::size > 1 && table <= 1 << 14) {
+    float touched = 0;
+    for (int i = thread * sector; i < table; i += threads * sector)
+      touched += context.e_prev[i] + context.e_cur[i];
+    if (thread < context.classes) buffers[thread] = touched;
+  }
   for (int b = place.begin; b < place.end; ++b) {
     int older = context.last_two[2 * b];
     int newer = context.last_two[2 * b + 1];
