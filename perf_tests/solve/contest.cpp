@@ -45,7 +45,8 @@ void check(Contender& contender, const System& system, Result& result) {
 
 Result measure(const Entrant& entrant, const System& system, int samples) {
   const std::unique_ptr<Contender> contender = entrant.make(system);
-  Result result;
+  Result result{.ran = contender != nullptr};
+  if (!result.ran) return result;
   result.set_up_seconds = seconds_for(*contender, &Contender::set_up, 1);
   result.first_seconds = seconds_for(*contender, &Contender::solve, 1);
   check(*contender, system, result);

@@ -39,7 +39,7 @@ class Contender {
 struct Entrant {
   std::string library;
   std::string variant;
-  std::function<std::unique_ptr<Contender>(const System&)> make;
+  std::function<std::unique_ptr<Contender>(const System&)> make;  ///< null where it cannot run
 };
 
 struct Result {
@@ -49,6 +49,7 @@ struct Result {
   double solve_seconds = 0;
   double error = 0;
   bool right = false;
+  bool ran = false;
 };
 
 Result measure(const Entrant& entrant, const System& system, int samples);

@@ -35,8 +35,18 @@ class KokkosKernelsSolve final : public DeviceContender {
   KokkosKernels::Experimental::KokkosKernelsHandle<int, int, double, Exec, Memory, Memory> m_handle;
 };
 
+/// TP1CHAIN's analysis writes past an array if every row starts a chain: on a host, where it joins
+/// no levels, that is a matrix with one row a level.
+bool overruns_its_chains(const System& system) {
+  constexpr bool host = std::is_same_v<DeviceContender::Exec::memory_space, Kokkos::HostSpace>;
+  return system.matrix.rows() == 1 || (host && count_levels(system) == system.matrix.rows());
+}
+
 Entrant entrant(const char* variant, Algorithm algorithm) {
-  return {"Kokkos Kernels", variant, [algorithm](const System& system) {
+  return {"Kokkos Kernels", variant,
+          [algorithm](const System& system) -> std::unique_ptr<Contender> {
+            if (algorithm == Algorithm::SEQLVLSCHD_TP1CHAIN && overruns_its_chains(system))
+              return nullptr;
             return std::make_unique<KokkosKernelsSolve>(system, algorithm);
           }};
 }

@@ -101,7 +101,7 @@ bool compete(const std::vector<Entrant>& entrants, const System& system, int sam
   std::map<std::string, double> best;
   for (auto peer = entrants.begin() + 1; peer != entrants.end(); ++peer) {
     const Result result = measure(*peer, system, samples);
-    print(*peer, result, seira.solve_seconds);
+    if (result.ran) print(*peer, result, seira.solve_seconds);
     if (!result.right || !seira.right) continue;
     double& seconds = best.try_emplace(peer->library, result.solve_seconds).first->second;
     seconds = std::min(seconds, result.solve_seconds);

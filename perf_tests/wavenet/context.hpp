@@ -106,7 +106,8 @@ struct Place {
     return true;
   }
 
-  /// A `Dilated` step reads what its layer's keeper wrote, and stays within a sample of it.
+  /// A `Dilated` step reads what its layer's keeper wrote, and stays within a sample of it. The
+  /// keeper overwrites that entry only with a value that was computed from this read.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool await_history() const {
     return block.wait(
         {block_of(step.keeper, 1), block_of(step.keeper, context.rings[step.layer].dilation)});

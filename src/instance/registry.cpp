@@ -52,6 +52,11 @@ class Registry {
                    const StreamFactory& create) {
     {
       const std::lock_guard lock(m_mutex);
+      // Every release waits for an exposed queue, so those that are no longer in use stop being so.
+      for (Entry& entry : m_entries) {
+        if (entry.queue->origin() == Origin::Made && entry.queue->progress().exposed())
+          reclaim(entry);
+      }
       for (Entry& entry : m_entries) {
         if (entry.queue->origin() != origin || entry.exec != exec || entry.options != options) {
           continue;

@@ -125,14 +125,12 @@ struct Protocol {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool spin(const Done& done, std::int64_t block,
                                                       std::int64_t awaited, Standing& standing,
                                                       std::uint64_t since) const {
-    for (unsigned polls = 0;; polls += Device::polls_per_check) {
-      SEIRA_IMPL_NO_UNROLL
-      for (unsigned i = 0; i < Device::polls_per_check; ++i) {
-        if (done()) return true;
-        Device::back_off(polls);
-      }
-      if (!keep_waiting(block, awaited, since, standing)) return false;
+    for (unsigned polls = 1; !done(); ++polls) {
+      if (polls % Device::polls_per_check == 0 && !keep_waiting(block, awaited, since, standing))
+        return false;
+      Device::back_off(polls);
     }
+    return true;
   }
 
   /// Waits for every `step`-th block from `begin` on, below `end`.

@@ -140,6 +140,8 @@ KOKKOS_FORCEINLINE_FUNCTION void team_barrier() { __syncthreads(); }
 /// A team barrier that counts votes. Unlike `__syncthreads_count` it is not `.aligned`, so the
 /// compiler must allow for the threads of a warp arriving apart, or not at all.
 KOKKOS_FORCEINLINE_FUNCTION unsigned count_team_votes(bool vote) {
+  // A warp that arrived apart would use a second copy of the instruction, which synccheck reports.
+  __syncwarp();
   unsigned count;
   asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.popc.u32 %0, 0, p; }"
                : "=r"(count)
