@@ -44,6 +44,8 @@ function(seira_add_benchmark name)
     target_sources(seira_bench_${name} PRIVATE benchmarks/${name}_cuda.cpp)
   endif()
   target_link_libraries(seira_bench_${name} PRIVATE seira_benchmark_main)
+  # nvcc miscompiles device lambdas that two units share through a header.
+  set_target_properties(seira_bench_${name} PROPERTIES UNITY_BUILD ON)
   seira_set_warnings(seira_bench_${name})
 endfunction()
 

@@ -12,7 +12,8 @@ function(seira_add_tests name label)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE seira_test_main)
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
+  # One unit is quicker, and nvcc miscompiles device lambdas that two units share through a header.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   seira_set_warnings(${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT OMP_PROC_BIND=false)

@@ -137,17 +137,18 @@ KOKKOS_FORCEINLINE_FUNCTION void lanes_barrier(std::uint64_t mask) {
 
 KOKKOS_FORCEINLINE_FUNCTION void team_barrier() { __syncthreads(); }
 
-/// A team barrier that counts votes. Unlike `__syncthreads_count` it is not `.aligned`, so the
-/// compiler must allow for the threads of a warp arriving apart, or not at all.
+// A barrier hangs if a warp's threads are at two different ones, but ballots in different places do
+// meet. So each side first asks who else is there. `threadIdx.z` is 0, which the compiler cannot
+// know.
+
 KOKKOS_FORCEINLINE_FUNCTION unsigned count_team_votes(bool vote) {
-  // A warp that arrived apart would use a second copy of the instruction, which synccheck reports.
-  __syncwarp();
-  unsigned count;
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.popc.u32 %0, 0, p; }"
-               : "=r"(count)
-               : "r"(static_cast<unsigned>(vote))
-               : "memory");
-  return count;
+  const bool present = __ballot_sync(all_lanes, threadIdx.z == 0) != 0;
+  return static_cast<unsigned>(__syncthreads_count(vote && present));
+}
+
+KOKKOS_FORCEINLINE_FUNCTION unsigned count_leaving_votes(bool vote) {
+  if (__ballot_sync(all_lanes, threadIdx.z != 0) != 0) return ~0U;
+  return static_cast<unsigned>(__syncthreads_count(vote));
 }
 
 }  // namespace Seira::Impl::Device

@@ -102,7 +102,7 @@ struct TeamBackend<Gpu::Exec> {
     /// The first thread abstains, so that this barrier and `all` cannot pass for each other.
     [[nodiscard]] KOKKOS_FUNCTION bool leave(bool ok) const {
       KOKKOS_IF_ON_DEVICE(
-          (return ok && Device::count_team_votes(!is_leader()) == Gpu::thread_count() - 1;))
+          (return ok && Device::count_leaving_votes(!is_leader()) == Gpu::thread_count() - 1;))
       KOKKOS_IF_ON_HOST((return ok;))
     }
 

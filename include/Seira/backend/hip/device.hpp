@@ -114,5 +114,9 @@ KOKKOS_FORCEINLINE_FUNCTION unsigned count_team_votes(bool vote) {
   return static_cast<unsigned>(__syncthreads_count(vote));
 }
 
+KOKKOS_FORCEINLINE_FUNCTION unsigned count_leaving_votes(bool vote) {
+  return count_team_votes(vote);
+}
+
 }  // namespace Seira::Impl::Device
 #endif

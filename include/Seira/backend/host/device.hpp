@@ -114,4 +114,7 @@ KOKKOS_FORCEINLINE_FUNCTION void team_barrier() {}
 /// A barrier that counts a GPU team's votes; host/team.hpp has its own.
 KOKKOS_FORCEINLINE_FUNCTION unsigned count_team_votes(bool vote) { return vote ? 1 : 0; }
 
+/// The same at the end of a body, where a thread whose subgroup is still inside gets no true count.
+KOKKOS_FORCEINLINE_FUNCTION unsigned count_leaving_votes(bool vote) { return vote ? 1 : 0; }
+
 }  // namespace Seira::Impl::Device
