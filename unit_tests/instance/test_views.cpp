@@ -75,10 +75,17 @@ SEIRA_TEST(Views, ElementsAreConstructedAndDestroyedAfterTheirLastUse) {
   }
   fence();
   EXPECT_EQ(ends(), 420);
-  const auto names = make_view<std::string*, Kokkos::HostSpace>(a, "names", 2);
-  a.fence();
-  names(1).assign(100, 'x');
-  EXPECT_THAT(names(0), IsEmpty());
+  using Row = Kokkos::View<int*, Kokkos::HostSpace>;
+  const Row row("row", 3);
+  {
+    const auto rows = make_view<Row*, Kokkos::HostSpace>(a, "rows", 2);
+    a.fence();
+    rows(1) = row;
+    EXPECT_EQ(rows(0).size(), 0U);
+    EXPECT_EQ(row.use_count(), 2);
+  }
+  fence();
+  EXPECT_EQ(row.use_count(), 1);
 }
 
 SEIRA_TEST(Views, ResizeKeepsAndReallocClears) {
