@@ -161,7 +161,8 @@ MatrixFile compress(std::vector<Entry> entries, const Header& header) {
   for (int row = 0; row < header.rows; ++row) {
     while (next != entries.end() && next->row == row) {
       Entry sum = *next;
-      while (++next != entries.end() && next->row == row && next->column == sum.column) {
+      for (++next; next != entries.end() && next->row == row && next->column == sum.column;
+           ++next) {
         sum.real += next->real;
         sum.imaginary += next->imaginary;
       }

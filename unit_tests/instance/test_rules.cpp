@@ -156,10 +156,10 @@ void expect_release_protects(const Launch& launch) {
       Seira::deep_copy(owner, views.back(), -1);
     }
     owner.fence();
-    return views;
   };
-  (void)std::pair(overwrite(), overwrite());  // so that the pool need not grow behind the gate
+  overwrite();
   fence();
+  trim_pool<typename Exec::memory_space>();  // so that `count` blocks are more than it has cached
 
   Gate<Exec> gate;
   auto data = make_view<int*>(owner, "data", 77);
