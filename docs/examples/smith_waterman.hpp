@@ -105,7 +105,8 @@ struct Alignment {
     // Each step fetches what the next one needs.
     char next_letter = letters[0];
     Border next_above = above[0];
-    for (int j = -lane; j < columns + Lanes::size - 1 - lane; ++j) {
+    for (int step = 0; step < columns + Lanes::size - 1; ++step) {
+      const int j = step - lane;
       const char letter = next_letter;
       passed = Lanes::shuffle_up(passed, 1);
       passed = {lane == 0 ? next_above.score : passed.score,
@@ -113,18 +114,24 @@ struct Alignment {
       const int next = Kokkos::clamp(j + 1, 0, columns - 1);
       next_letter = letters[next];
       next_above = above[next];
-      if (j < 0 || j >= columns) continue;
+      // A lane outside the tile computes too and keeps nothing, which spares the others a branch.
+      const bool inside = j >= 0 && j < columns;
       int before = diagonal;
-      diagonal = passed.score;
+      diagonal = inside ? passed.score : diagonal;
       for (int r = 0; r < rows_a_lane; ++r) {
-        const int paired = before + (own[r] == letter ? match : mismatch);
-        const int score = Kokkos::max(Kokkos::max(Kokkos::max(paired, 0), side[r].gap), passed.gap);
+        // Only the gap from above is on the chain from row to row, and a gap opened from a gap
+        // never wins.
+        const int alone = Kokkos::max(
+            Kokkos::max(before + (own[r] == letter ? match : mismatch), 0), side[r].gap);
+        const int score = Kokkos::max(alone, passed.gap);
+        passed = {score, Kokkos::max(alone - gap_open, passed.gap - gap_extend)};
         before = side[r].score;
-        side[r] = {score, Kokkos::max(score - gap_open, side[r].gap - gap_extend)};
-        passed = {score, Kokkos::max(score - gap_open, passed.gap - gap_extend)};
-        most = Kokkos::max(most, score);
+        side[r].gap =
+            inside ? Kokkos::max(score - gap_open, side[r].gap - gap_extend) : side[r].gap;
+        side[r].score = inside ? score : before;
+        most = Kokkos::max(most, side[r].score);
       }
-      if (lane == Lanes::size - 1) above[j] = passed;
+      if (inside && lane == Lanes::size - 1) above[j] = passed;
     }
     Lanes::barrier();
     for (int r = 0; r < rows_a_lane; ++r) left(row + r) = side[r];

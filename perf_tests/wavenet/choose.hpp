@@ -52,6 +52,55 @@ KOKKOS_FORCEINLINE_FUNCTION int pick_class(const float* logits, int classes, flo
              : pick_among<Exec, Shape::max_channels / lanes>(logits, classes, selector);
 }
 
+/// The embeddings are looked up on the critical path, so a GPU reads small ones into its cache
+/// early. `sink` is scratch that keeps the reads alive.
+template <class Exec>
+KOKKOS_FORCEINLINE_FUNCTION void cache_embeddings(const Place<Exec>& place, float* sink) {
+  constexpr int sector = 8;
+  const Context& context = place.context;
+  const int thread = place.block.team_rank();
+  const int table = context.residual * context.classes;
+  if (Subgroup<Exec>::size == 1 || table > 1 << 14) return;
+  float touched = 0;
+  for (int i = thread * sector; i < table; i += place.block.team_size() * sector)
+    touched += context.e_prev[i] + context.e_cur[i];
+  if (thread < context.classes) sink[thread] = touched;
+}
+
+/// The two samples of an utterance that the next is made from.
+struct LastTwo {
+  int older;
+  int newer;
+
+  /// The whole team picks the newer from its logits, which it leaves in scratch. Only subgroups
+  /// with a thread below the residual channels get it.
+  template <class Exec>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool recall(const Place<Exec>& place, int utterance,
+                                                        float* logits) {
+    const Context& context = place.context;
+    older = context.last_two[2 * utterance];
+    newer = context.last_two[2 * utterance + 1];
+    if (place.sample == 0) return true;
+    const float selector =
+        context.selectors[std::int64_t{place.sample - 1} * context.batch + utterance];
+    float last = 0;
+    const bool ok = context.box.get(place.block, place.slot(utterance, context.last_sample, 1),
+                                    place.block_of(0, 1), last) &&
+                    place.fetch(utterance, context.steps[0].in, 0, context.classes, logits, 1);
+    if (!place.block.all(ok)) return false;
+    older = static_cast<int>(last);
+    if (place.block.team_rank() - Subgroup<Exec>::lane() < context.residual)
+      newer = pick_class<Exec>(logits, context.classes, selector);
+    return true;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float embedding(const Context& context,
+                                                            int channel) const {
+    return fast_tanh(context.e_prev[older * context.residual + channel] +
+                     context.e_cur[newer * context.residual + channel]);
+  }
+};
+
 /// A launch has one more of these than it has samples: the first picks nothing, and the last embeds
 /// nothing.
 template <class Exec>
@@ -60,48 +109,26 @@ KOKKOS_FORCEINLINE_FUNCTION void choose(const Place<Exec>& place) {
   const int thread = place.block.team_rank();
   const int threads = place.block.team_size();
   float* const buffers = place.scratch(2 * context.classes);
-  // The embeddings are looked up on the critical path, so a GPU reads small ones into its cache
-  // now.
-  constexpr int sector = 8;
-  const int table = context.residual * context.classes;
-  if (Subgroup<Exec>::size > 1 && table <= 1 << 14) {
-    float touched = 0;
-    for (int i = thread * sector; i < table; i += threads * sector)
-      touched += context.e_prev[i] + context.e_cur[i];
-    if (thread < context.classes) buffers[thread] = touched;
-  }
+  cache_embeddings(place, buffers);
   for (int b = place.begin; b < place.end; ++b) {
-    int older = context.last_two[2 * b];
-    int newer = context.last_two[2 * b + 1];
     float* const logits = buffers + b % 2 * context.classes;
     const std::int64_t at = std::int64_t{place.sample - 1} * context.batch + b;
-    if (place.sample > 0) {
-      const float selector = context.selectors[at];
-      float last = 0;
-      const bool ok = context.box.get(place.block, place.slot(b, context.last_sample, 1),
-                                      place.block_of(0, 1), last) &&
-                      place.fetch(b, place.step.in, 0, context.classes, logits, 1);
-      if (!place.block.all(ok)) return;
-      older = static_cast<int>(last);
-      if (thread - Subgroup<Exec>::lane() < context.residual)
-        newer = pick_class<Exec>(logits, context.classes, selector);
-    }
+    LastTwo last{};
+    if (!last.recall(place, b, logits)) return;
     if (place.sample < context.samples) {
       for (int i = thread; i < context.residual; i += threads) {
-        place.put(b, place.step.out + i,
-                  fast_tanh(context.e_prev[older * context.residual + i] +
-                            context.e_cur[newer * context.residual + i]));
+        place.put(b, place.step.out + i, last.embedding(context, i));
       }
     } else {
       for (int i = thread; i < context.classes; i += threads)
         context.logits[b * context.classes + i] = logits[i];
     }
     if (thread != 0) continue;
-    place.put(b, context.last_sample, static_cast<float>(newer));
-    if (place.sample > 0) context.out[at] = newer;
+    place.put(b, context.last_sample, static_cast<float>(last.newer));
+    if (place.sample > 0) context.out[at] = last.newer;
     if (place.sample == context.samples) {
-      context.next_last_two[2 * b] = older;
-      context.next_last_two[2 * b + 1] = newer;
+      context.next_last_two[2 * b] = last.older;
+      context.next_last_two[2 * b + 1] = last.newer;
     }
   }
 }

@@ -3,7 +3,7 @@
 
 // The products on a GPU. A block fetches its weights into registers before it waits.
 
-#include "wavenet/context.hpp"
+#include "wavenet/choose.hpp"
 
 namespace Seira::WaveNet {
 
@@ -143,12 +143,16 @@ KOKKOS_FORCEINLINE_FUNCTION void chain_on_gpu(const Place<Exec>& place) {
                                                  part * chain_channels + channel]
                                : 0;
   const int dilated = has_layer ? step.addend + 2 * (part * r + channel) : -1;
-  const int input = has_x ? step.in + channel : -1;
+  // The first chain saves a hop by picking the sample too, unless that would hold up a pipeline.
+  const bool picks = step.layer == 0 && place.end - place.begin == 1;
+  const int input = has_x && !picks ? step.in + channel : -1;
   const int dilated_producer = place.producer(dilated);
   const int input_producer = place.producer(input);
   float* const history = place.history(step.layer + (has_layer ? part : 0), false) + channel;
   float* const x = place.scratch(2 * chain_channels);
   float* const h = x + chain_channels;
+  float* const logits = place.scratch(context.classes);
+  if (picks) cache_embeddings(place, logits);
 
   for (int b = place.begin; b < place.end; ++b) {
     float values[3] = {0, 0, 0};
@@ -158,6 +162,12 @@ KOKKOS_FORCEINLINE_FUNCTION void chain_on_gpu(const Place<Exec>& place) {
                         {dilated_producer, dilated_producer, input_producer}, values);
     if (part == 0) x[channel] = values[2];
     if (!place.block.all(ok)) return;
+    if (picks) {
+      LastTwo last{};
+      if (!last.recall(place, b, logits)) return;
+      if (thread < r) x[thread] = last.embedding(context, thread);
+      place.block.team_barrier();
+    }
     float own_x = x[channel];
     float kept_x = 0;
     float kept_h = 0;
