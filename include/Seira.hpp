@@ -5,6 +5,7 @@
 #include <Seira/algorithms/parallel_scan.hpp>
 #include <Seira/algorithms/scan.hpp>
 #include <Seira/algorithms/wavefront.hpp>
+#include <Seira/instance/access.hpp>
 #include <Seira/instance/deep_copy.hpp>
 #include <Seira/instance/instance.hpp>
 #include <Seira/instance/make_view.hpp>
@@ -17,4 +18,6 @@
 #include <Seira/ordered/mailbox.hpp>
 #include <Seira/ordered/parallel_for.hpp>
 #include <Seira/program/run.hpp>
+#include <Seira/sparse/gauss_seidel.hpp>
+#include <Seira/sparse/ilu0.hpp>
 #include <Seira/sparse/triangular_solver.hpp>

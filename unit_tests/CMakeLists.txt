@@ -15,16 +15,22 @@ function(seira_add_tests name label)
   # One unit is quicker, and nvcc miscompiles device lambdas that two units share through a header.
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   seira_set_warnings(${name})
+  set(environment OMP_PROC_BIND=false)
+  if(label STREQUAL "check")
+    set(environment SEIRA_CHECK=throw)
+  endif()
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT OMP_PROC_BIND=false)
+                       PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT ${environment})
 endfunction()
 
 # These need no OpenMP to be concurrent, so ThreadSanitizer can judge them.
 seira_add_tests(seira_threading_tests threading instance/*.cpp ordered/protocol.cpp)
-seira_add_tests(seira_tests kernels ordered/test_*.cpp sparse/*.cpp perf_tests/*.cpp)
+seira_add_tests(seira_tests kernels ordered/test_*.cpp perf_tests/*.cpp)
+seira_add_tests(seira_sparse_tests kernels sparse/*.cpp)
 seira_add_tests(seira_algorithm_tests kernels algorithms/*.cpp)
 seira_add_tests(seira_program_tests kernels program/test_*.cpp)
 seira_add_tests(seira_wavenet_tests kernels wavenet/*.cpp)
+seira_add_tests(seira_check_tests check check/test_*.cpp)
 if(KokkosKernels_FOUND)
   seira_add_tests(seira_kokkos_kernels_tests kernels sparse/kokkos_kernels/*.cpp)
   target_link_libraries(seira_kokkos_kernels_tests PRIVATE ${SEIRA_KOKKOS_KERNELS})
@@ -44,6 +50,18 @@ seira_add_script_test(SmithWaterman.Files algorithms/smith_waterman.sh
 seira_add_script_test(SmithWaterman.OutsideData algorithms/smith_waterman.sh
                       $<TARGET_FILE:example_smith_waterman> "data=${SEIRA_TEST_DATA}")
 
+if(KokkosKernels_FOUND)
+  seira_add_script_test(Gmres.Files perf_tests/gmres.sh $<TARGET_FILE:example_gmres>)
+endif()
+
+add_executable(seira_racy_program check/racy_program.cpp)
+target_link_libraries(seira_racy_program PRIVATE Seira::seira)
+seira_set_warnings(seira_racy_program)
+add_library(seira_counting_tool MODULE check/counting_tool.cpp)
+seira_set_warnings(seira_counting_tool)
+seira_add_script_test(Checker.ReportsAndTraces check/reports.sh $<TARGET_FILE:seira_racy_program>
+                      $<TARGET_FILE:seira_counting_tool>)
+
 # Misuse must fail to compile with Seira's own message; one compilation shows them all.
 add_library(seira_misuse OBJECT EXCLUDE_FROM_ALL program/misuse.cpp)
 target_link_libraries(seira_misuse PRIVATE Seira::seira)
@@ -52,7 +70,8 @@ seira_add_script_test(Programs.MisuseMessages program/misuse.sh ${CMAKE_COMMAND}
                       ${PROJECT_BINARY_DIR} --target seira_misuse)
 if(SEIRA_ENABLE_PERF_TESTS)
   seira_add_script_test(SeiraWaveNet.CommandLine wavenet/command.sh $<TARGET_FILE:seira_wavenet>)
-  seira_add_script_test(SeiraSolve.CommandLine perf_tests/solve.sh $<TARGET_FILE:seira_solve>)
+  seira_add_script_test(SeiraSolve.CommandLine perf_tests/solve.sh $<TARGET_FILE:seira_solve>
+                        $<BOOL:${KokkosKernels_FOUND}>)
   seira_add_script_test(SeiraSolve.OutsideData perf_tests/solve_data.sh $<TARGET_FILE:seira_solve>
                         "${SEIRA_TEST_DATA}")
 endif()

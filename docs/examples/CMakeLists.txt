@@ -7,6 +7,10 @@ if(NOT TARGET Seira::seira)
 endif()
 
 file(GLOB examples CONFIGURE_DEPENDS *.cpp)
+# This one takes its Matrix Market reader from the benchmarks.
+if(KokkosKernels_FOUND AND TARGET seira_support)
+  list(APPEND examples kokkos_kernels/gmres.cpp)
+endif()
 foreach(source ${examples})
   get_filename_component(name ${source} NAME_WE)
   add_executable(example_${name} ${source})
@@ -16,4 +20,11 @@ foreach(source ${examples})
   endif()
   add_test(NAME Example.${name} COMMAND example_${name})
   set_tests_properties(Example.${name} PROPERTIES TIMEOUT 300 ENVIRONMENT OMP_PROC_BIND=false)
+  add_test(NAME Example.${name}.Checked COMMAND example_${name})
+  set_tests_properties(Example.${name}.Checked PROPERTIES TIMEOUT 300
+                       ENVIRONMENT "OMP_PROC_BIND=false;SEIRA_CHECK=throw")
 endforeach()
+
+if(TARGET example_gmres)
+  target_link_libraries(example_gmres PRIVATE seira_support ${SEIRA_KOKKOS_KERNELS})
+endif()

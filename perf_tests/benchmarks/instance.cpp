@@ -57,6 +57,22 @@ void dispatch(benchmark::State& state) {
 BENCHMARK(dispatch<true>)->Name("dispatch_seira")->Apply(manual_time);
 BENCHMARK(dispatch<false>)->Name("dispatch_kokkos")->Apply(manual_time);
 
+/// What each dispatch spends on the checker and the trace when both are off.
+void checker_switched_off(benchmark::State& state) {
+  constexpr int calls = 1'000'000;
+  const Instance<Exec> instance;
+  time_steps(state, calls, [&] {
+    const Label label = "add";
+    for (int i = 0; i < calls; ++i) {
+      const Impl::Watched watched(Impl::queue_of(instance), {"parallel_for", label},
+                                  [&](Impl::Uses& uses) { uses.search(i); });
+      std::array<Accesses, 2> declared;
+      benchmark::DoNotOptimize(declared);
+    }
+  });
+}
+BENCHMARK(checker_switched_off)->Apply(manual_time);
+
 /// `Finished` is idle too, but like the busy cases it starts with caches 50 ms cold.
 enum Busy : std::uint8_t { Idle, Private, Wrapped, Default, Finished };
 

@@ -35,6 +35,9 @@ void time_steps(benchmark::State& state, std::int64_t steps, const Work& work) {
 /// Marks the benchmark, and with it the program's exit status, as failed unless `right`.
 void require(benchmark::State& state, bool right);
 
+/// Runs the registered benchmarks, and returns the exit status. A quiet process reports nothing.
+int run_benchmarks(int argc, char** argv, bool quiet = false);
+
 inline void manual_time(benchmark::internal::Benchmark* benchmark) {
   benchmark->UseManualTime()->Unit(benchmark::kMicrosecond);
 }

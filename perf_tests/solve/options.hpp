@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace Seira::Perf {
@@ -17,13 +18,20 @@ struct MatrixSource {
 
 enum class Values : std::uint8_t { File, Benchmark };
 
+enum class Method : std::uint8_t { Solve, Transposed, GaussSeidel, Ilu0, Gmres };
+
+inline const std::vector<std::string_view> method_names = {"solve", "transposed", "gauss-seidel",
+                                                           "ilu0", "gmres"};
+
 struct SolveOptions {
+  Method method = Method::Solve;
   std::vector<MatrixSource> sources;
   bool help = false;
   bool lower = true;
   std::optional<Values> values;
   bool peers = true;
   int samples = 7;
+  std::string json;
 };
 
 extern const char* const solve_usage;

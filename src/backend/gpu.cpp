@@ -113,7 +113,12 @@ Gpu::Exec Backend<Gpu::Exec>::create(const InstanceOptions& options, const Call&
   const Gpu::DeviceScope scope(options.device >= 0 ? options.device : Gpu::device_of(Gpu::Exec()));
   // A blocking stream would be tied to every other one by any use of the null stream.
   Gpu::NativeStream stream = nullptr;
-  Gpu::check(SEIRA_IMPL_GPU(StreamCreateWithFlags)(&stream, SEIRA_IMPL_GPU(StreamNonBlocking)),
+  int lowest = 0;
+  int highest = 0;
+  Gpu::check(SEIRA_IMPL_GPU(DeviceGetStreamPriorityRange)(&lowest, &highest),
+             "list its priorities");
+  Gpu::check(SEIRA_IMPL_GPU(StreamCreateWithPriority)(&stream, SEIRA_IMPL_GPU(StreamNonBlocking),
+                                                      options.high_priority ? highest : 0),
              "create a stream");
   Gpu::Exec exec(stream, Kokkos::Impl::ManageStream::yes);
   Gpu::reserve_functor_space(exec, functor_space);

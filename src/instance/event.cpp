@@ -2,6 +2,7 @@
 
 #include <Seira/instance/event.hpp>
 #include <Seira/instance/registry.hpp>
+#include <Seira/instance/watch.hpp>
 
 namespace Seira {
 
@@ -29,13 +30,20 @@ Event record_event(Queue& queue, const Call& call) {
   const Operation operation(queue, call, Operation::Kind::Observes);
   Event event;
   event.m_state = std::make_shared<const EventState>(queue);
+  if (watching) event.m_point = Watch::mark(queue, &call);
   return event;
 }
 
 void wait_event(Queue& queue, const Event& event, const Call& call) {
   check_callable(&queue, call);
   if (event.empty()) return;
+  if (watching) {
+    const Operation operation(queue, call, Operation::Kind::Observes);
+    Watch::follow(queue, event.m_point, &call);
+  }
   if (!queue.progress().asynchronous()) {
+    // To the checker this is no wait of the host's, since on a GPU it would be none.
+    const Watched watched(watching ? Watch::begin_silence() : nullptr);
     event.wait(call.label);
     return;
   }
@@ -49,12 +57,18 @@ void wait_event(Queue& queue, const Event& event, const Call& call) {
 bool Event::ready() const {
   if (empty()) return true;
   if (Impl::finalized()) Impl::Call{"Event::ready", ""}.fail("Kokkos has been finalized");
-  return m_state->native == nullptr || m_state->queue->stream().ready(m_state->native);
+  const bool complete =
+      m_state->native == nullptr || m_state->queue->stream().ready(m_state->native);
+  if (complete && Impl::watching) Impl::Watch::reached(m_point);
+  return complete;
 }
 
 void Event::wait(const Label& label) const {
   if (empty()) return;
-  Impl::check_callable(nullptr, {"Event::wait", label});
+  const Impl::Call call{"Event::wait", label};
+  Impl::check_callable(nullptr, call);
+  const Impl::Watched watched(
+      Impl::watching ? Impl::Watch::begin_wait(m_state->queue.get(), m_point, call) : nullptr);
   if (m_state->native != nullptr) m_state->queue->stream().host_wait(m_state->native, label.text());
   m_state->coverage.throw_failures(m_state->recorded);
 }

@@ -3,6 +3,7 @@
 #include <Seira/instance/queue.hpp>
 #include <Seira/instance/registry.hpp>
 
+#include <Seira/instance/watch.hpp>
 #include <algorithm>
 
 namespace Seira::Impl {
@@ -55,12 +56,11 @@ std::uint64_t Queue::count_launch() {
 
 void Queue::fence(const Call& call) {
   Coverage covered;
-  Time start = 0;
-  {
-    const Operation operation(*this, call, Operation::Kind::Observes);
-    covered = m_coverage;
-    start = current_time();
-  }
+  std::optional<Operation> operation(std::in_place, *this, call, Operation::Kind::Observes);
+  const Watched watched(watching ? Watch::begin_wait(this, nullptr, call) : nullptr);
+  covered = m_coverage;
+  const Time start = current_time();
+  operation.reset();
   // The order is free again, so other threads submit while this one waits.
   m_stream->fence(call.label.text());
   if (current_operation() != this) m_progress.completed(start);
@@ -80,9 +80,9 @@ void check_callable(const Queue* queue, const Call& call) {
     call.fail("called inside a kernel, where dropping a View is the only operation allowed");
   }
   const Queue* const outer = thread_state.operation;
-  // A service queue never calls another, so holding both orders cannot deadlock.
+  // Seira's own queues never call another, so holding both orders cannot deadlock.
   if (queue != nullptr && outer != nullptr && outer != queue &&
-      queue->origin() != Origin::Service) {
+      queue->origin() != Origin::Service && queue->origin() != Origin::Private) {
     call.fail("called inside submit on another instance; call it before or after the submit");
   }
 }

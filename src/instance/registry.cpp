@@ -3,6 +3,7 @@
 #include <Seira/instance/allocation.hpp>
 #include <Seira/instance/registry.hpp>
 
+#include <Seira/instance/watch.hpp>
 #include <algorithm>
 #include <iostream>
 #include <limits>
@@ -34,9 +35,10 @@ class Registry {
     return *registry;
   }
 
-  void start() {
+  void start(const Call& call) {
     const std::lock_guard lock(m_mutex);
     if (started_flag) return;
+    if (watching) Watch::start(call);
     for (auto& stream : default_streams()) add(std::move(stream), Origin::Default);
     (void)default_device();  // known from now on, even after finalize
     Kokkos::push_finalize_hook([this] { finalize(); });
@@ -174,6 +176,7 @@ class Registry {
     const QueueList queues = list();
     for (const auto& queue : *queues) queue->failures().close();
     close_pools();
+    if (watching) Watch::finish();
     std::vector<std::shared_ptr<void>> execs;
     const std::lock_guard lock(m_mutex);
     finalized_flag = true;
@@ -203,7 +206,7 @@ void start(const Call& call) {
   if (finalized_flag || Kokkos::is_finalized()) call.fail("Kokkos has been finalized");
   if (started_flag) return;
   if (!Kokkos::is_initialized()) call.fail("Kokkos is not initialized; call Kokkos::initialize");
-  Registry::get().start();
+  Registry::get().start(call);
 }
 
 bool finalized() noexcept { return finalized_flag.load(std::memory_order_acquire); }
@@ -214,13 +217,18 @@ QueueHandle open_queue(Origin origin, std::type_index exec, const InstanceOption
                        const StreamFactory& create, const Call& call) {
   start(call);
   check_callable(nullptr, call);
-  return Registry::get().open(origin, exec, options, create);
+  const Watched watched(watching ? Watch::begin_silence() : nullptr);
+  QueueHandle queue = Registry::get().open(origin, exec, options, create);
+  if (watching) Watch::name_queue(*queue, call.label, true);
+  return queue;
 }
 
 QueueHandle wrap_queue(const std::function<bool(Stream&)>& claim, const StreamFactory& create,
                        const Call& call) {
   start(call);
-  return Registry::get().wrap(claim, create);
+  QueueHandle queue = Registry::get().wrap(claim, create);
+  if (watching) Watch::name_queue(*queue, call.label, false);
+  return queue;
 }
 
 void run_deferred_work() { destroy_released_elements(); }
@@ -235,6 +243,7 @@ void Seira::fence(const Label& label) {
   if (current_operation() != nullptr) {
     call.fail("a global fence is not allowed inside submit; fence the instance instead");
   }
+  const Watched watched(watching ? Watch::begin_wait(nullptr, nullptr, call) : nullptr);
   const Time begin = current_time();
   const QueueList queues = known_queues();
   Coverage covered = Registry::get().retired_coverage();

@@ -22,7 +22,9 @@ Box Box::packed(std::int64_t Axis::* side) const {
 
 Box Box::simplified() const {
   Box sorted = *this;
-  std::ranges::stable_sort(std::span(sorted.axes, rank), {}, &Axis::to);
+  const std::span its_axes(sorted.axes, rank);
+  if (!std::ranges::is_sorted(its_axes, {}, &Axis::to))
+    std::ranges::stable_sort(its_axes, {}, &Axis::to);
   Box result;
   for (const Axis& axis : std::span(sorted.axes, rank)) {
     if (axis.extent == 1) continue;

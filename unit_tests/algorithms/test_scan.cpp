@@ -136,20 +136,21 @@ SEIRA_TEST(Scan, MismatchAndOverlapAreErrors) {
   EXPECT_NO_THROW(Seira::inclusive_scan(instance, part(0, 5), part(5, 10)));
 }
 
-TEST(Footprints, OverlapAgreesWithMarkingBytes) {
+TEST(Regions, OverlapAgreesWithMarkingBytes) {
   std::mt19937 random(1);
   const auto any = [&](int end) { return static_cast<std::int64_t>(random() % end); };
   for (int trial = 0; trial < 20000; ++trial) {
     std::vector<int> marks(400);
-    std::vector<Impl::Footprint> both;
+    std::vector<Impl::Region> both;
     for (const int bit : {1, 2}) {
       const std::int64_t element = 1 + any(4);
-      const Impl::Footprint& own =
-          both.emplace_back(Impl::Footprint{any(40), element * (1 + any(4)), element, any(5)});
-      for (int i = 0; i < own.count * element; ++i)
-        marks[own.first + i / element * own.stride + i % element] |= bit;
+      const std::int64_t first = 1 + any(40);
+      const Impl::Region::Axis axis{any(5), element * (1 + any(4))};
+      both.push_back({static_cast<std::uintptr_t>(first), {{element, 1}, axis}});
+      for (int i = 0; i < axis.count * element; ++i)
+        marks[first + i / element * axis.stride + i % element] |= bit;
     }
-    ASSERT_EQ(both[0].overlaps(both[1]), std::ranges::count(marks, 3) > 0) << trial;
+    ASSERT_EQ(both[0].intersects(both[1]), std::ranges::count(marks, 3) > 0) << trial;
   }
 }
 

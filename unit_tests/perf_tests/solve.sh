@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Tests the command line of seira_solve, which is $1.
+# Tests the command line of seira_solve, which is $1. $2 is 1 if it has Kokkos Kernels.
 set -euo pipefail
 # shellcheck source=unit_tests/perf_tests/expect.sh
 source "$(dirname "$0")/expect.sh"
@@ -14,6 +14,16 @@ expect 0 '2 rows' "$1" --values benchmark - <<<"$banner real general"$'\n2 2 1\n
 expect 2 'line 3: the file ends' "$1" - <<<"$banner real general"$'\n2 2 2\n1 1 2'
 expect 2 'rectangular' "$1" - <<<"$banner real general"$'\n1 2 1\n1 1 2'
 expect 2 'complex' "$1" - <<<"$banner complex general"$'\n1 1 1\n1 1 2 1'
+for method in transposed gauss-seidel ilu0; do
+  expect 0 'geometric mean' "$1" --method $method --grid 7:9 --grid 27:5 --samples 1
+done
+expect 2 'row 2 .* zero pivot' "$1" --method ilu0 - <<<"$banner real symmetric"$'\n2 2 3\n1 1 1\n2 1 1\n2 2 1'
+if [ "$2" = 1 ]; then
+  expect 0 'Kokkos Kernels TP1 .* iterations' "$1" --method gmres --grid 7:9 --samples 1
+else
+  expect 2 'needs Kokkos Kernels' "$1" --method gmres
+fi
+expect 2 'cannot write absent/x.json' "$1" --json absent/x.json
 expect 2 'No such file' "$1" absent.mtx
 expect 2 'unknown option --fast' "$1" --fast
 expect 2 '5, 7 or 27 points' "$1" --grid 9:4

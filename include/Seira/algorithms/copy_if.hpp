@@ -30,9 +30,15 @@ struct CopyIf {
 template <class Exec, class In, class Out, class Keep, class Count>
 void copy_kept(const Instance<Exec>& instance, const Call& call, const In& in, const Out& out,
                const Keep& keep, Count& count) {
-  if (Footprint::of(in).overlaps(Footprint::of(out))) {
+  if (Region::of(in).intersects(Region::of(out))) {
     call.fail("the output \"" + out.label() + "\" overlaps the input");
   }
+  const Watched watched(queue_of(instance), call, [&](Uses& uses) {
+    uses.read(in);
+    uses.write(out);
+    uses.search(keep);
+    use_result<Exec>(uses, count, keep);
+  });
   using Functor = CopyIf<typename In::non_const_value_type, typename Out::value_type, Keep>;
   Seira::parallel_scan(
       instance, call.label, in.extent(0),
@@ -42,9 +48,9 @@ void copy_kept(const Instance<Exec>& instance, const Call& call, const In& in, c
 
 }  // namespace Impl
 
-/// Copies the elements for which `keep` holds to the front of `out`, in order, and returns their
-/// number after a local fence. `keep` may be called twice for an element. The Views may not
-/// overlap. If `out` is too short it is filled, and the call throws.
+/// After the work already on the instance, copies the elements for which `keep` holds to the front
+/// of `out`, in order, and returns their number after a local fence. `keep` may be called twice for
+/// an element. The Views may not overlap. If `out` is too short it is filled, and the call throws.
 template <OrderedSpace Exec, VectorOn<Exec> In, WritableVectorOn<Exec> Out, CallableOn<In> Keep>
 std::int64_t copy_if(const Instance<Exec>& instance, const In& in, const Out& out, const Keep& keep,
                      const Label& label = "Seira::copy_if") {

@@ -39,10 +39,16 @@ void scan_views(const Instance<Exec>& instance, const Call& call, const In& in, 
               " elements, but the output \"" + out.label() + "\" has " +
               std::to_string(out.extent(0)));
   }
-  if (Footprint::of(in).overlaps_partly(Footprint::of(out))) {
+  if (Region::of(in).intersects_partly(Region::of(out))) {
     call.fail("the output \"" + out.label() +
               "\" overlaps the input without being the same vector");
   }
+  const Watched watched(queue_of(instance), call, [&](Uses& uses) {
+    uses.read(in);
+    uses.write(out);
+    uses.search(op);
+    uses.search(transform);
+  });
   const auto launch = [&]<bool Large>(std::bool_constant<Large>) {
     launch_scan(instance, call.label, static_cast<std::int64_t>(in.extent(0)),
                 ViewScan<typename In::non_const_value_type, T, Op, Transform, Exclusive, Large>{

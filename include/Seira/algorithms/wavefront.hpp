@@ -141,6 +141,7 @@ void sweep(const Instance<Exec>& instance, const Label& label, const Extents<Ran
     team_size = options.team_size != 0 ? options.team_size
                                        : static_cast<int>(std::min<std::int64_t>(lines, 256));
   }
+  const Watched watched(queue_of(instance), call, [&](Uses& uses) { uses.search(body); });
   // Teams beyond a few diagonals would only poll.
   OrderedPolicy<Exec> policy(diagonals * kernel.lines, team_size);
   policy.set_max_teams(std::min<std::int64_t>(options.max_teams, 3 * kernel.lines));

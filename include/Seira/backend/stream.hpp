@@ -19,6 +19,9 @@ struct InstanceOptions {
   int device = -1;  ///< The GPU, as its runtime counts them; -1 is the one that Kokkos chose.
   int threads = 0;  ///< OpenMP threads; 0 is as many as Kokkos's default instance has.
 
+  /// A GPU gives free multiprocessors to this instance's kernels first.
+  bool high_priority = false;
+
   friend bool operator==(const InstanceOptions&, const InstanceOptions&) = default;
 };
 
@@ -44,6 +47,9 @@ class Stream {
 
   [[nodiscard]] virtual bool asynchronous() const noexcept { return false; }
   [[nodiscard]] virtual int device() const noexcept { return 0; }
+  /// The number by which Kokkos Tools know the instance.
+  [[nodiscard]] virtual std::uint32_t tools_id() const noexcept = 0;
+
   /// Whether the application is recording the stream's work into a graph.
   [[nodiscard]] virtual bool capturing() const { return false; }
   /// Whether all work so far is complete, the application's direct launches included.
@@ -71,7 +77,11 @@ class Stream {
 template <class Exec>
 class StreamOn : public Stream {
  public:
-  explicit StreamOn(const Exec& exec) { attach(exec); }
+  explicit StreamOn(const Exec& exec) : m_id(Kokkos::Tools::Experimental::device_id(exec)) {
+    attach(exec);
+  }
+
+  [[nodiscard]] std::uint32_t tools_id() const noexcept override { return m_id; }
 
   [[nodiscard]] const Exec& exec() const noexcept { return *m_exec; }
   [[nodiscard]] virtual bool is(const Exec& exec) const noexcept = 0;
@@ -83,6 +93,7 @@ class StreamOn : public Stream {
   void fence(const std::string& label) override { m_exec->fence(label); }
 
  private:
+  std::uint32_t m_id;
   std::shared_ptr<Exec> m_exec;
 };
 

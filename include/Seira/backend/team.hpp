@@ -5,3 +5,23 @@
 
 #include <Seira/backend/gpu/team.hpp>
 #include <Seira/backend/host/team.hpp>
+
+#ifdef SEIRA_IMPL_HAS_GPU
+#define SEIRA_IMPL_FOR_GPU(APPLY) APPLY(Seira::Impl::Gpu::Exec)
+#else
+#define SEIRA_IMPL_FOR_GPU(APPLY)
+#endif
+#ifdef KOKKOS_ENABLE_OPENMP
+#define SEIRA_IMPL_FOR_OPENMP(APPLY) APPLY(Kokkos::OpenMP)
+#else
+#define SEIRA_IMPL_FOR_OPENMP(APPLY)
+#endif
+#ifdef KOKKOS_ENABLE_SERIAL
+#define SEIRA_IMPL_FOR_SERIAL(APPLY) APPLY(Kokkos::Serial)
+#else
+#define SEIRA_IMPL_FOR_SERIAL(APPLY)
+#endif
+
+/// Applies a macro to every enabled space that has the ordered kernel, to compile a template once.
+#define SEIRA_IMPL_FOR_ORDERED_SPACES(APPLY) \
+  SEIRA_IMPL_FOR_GPU(APPLY) SEIRA_IMPL_FOR_OPENMP(APPLY) SEIRA_IMPL_FOR_SERIAL(APPLY)

@@ -34,10 +34,14 @@ class Buffer {
 
   /// A local fence.
   [[nodiscard]] std::vector<T> to_host(Queue& queue, const Call& call) const {
-    std::vector<T> host(m_size);
+    return to_host(queue, 0, m_size, call);
+  }
+  [[nodiscard]] std::vector<T> to_host(Queue& queue, std::size_t first, std::size_t count,
+                                       const Call& call) const {
+    std::vector<T> host(count);
     {
       const Operation operation(queue, call);
-      copy_bytes(queue.stream(), host.data(), data(), m_size * sizeof(T));
+      copy_bytes(queue.stream(), host.data(), data() + first, count * sizeof(T));
     }
     queue.fence(call);
     return host;

@@ -175,10 +175,14 @@ template <ExecutionSpace Exec, WritableView To, AnyView From>
   requires(To::rank() == From::rank())
 void deep_copy(const Instance<Exec>& instance, const To& to, const From& from,
                const Label& label = "") {
-  const Label named(label.text().empty() ? to.label() : label.text(), label.file(), label.line());
+  const Label named = label.impl_or_else(to.label());
   const Impl::Call call{"deep_copy", named};
   Impl::check_callable(&Impl::queue_of(instance), call);
   if (!Impl::check_copy(to, from, call)) return;
+  const Impl::Watched watched(Impl::queue_of(instance), call, [&](Impl::Uses& uses) {
+    uses.write(to);
+    uses.read(from);
+  });
   if constexpr (Impl::foreign<Exec, To, From>) {
     instance.submit(named, [&](const Exec& exec) { Kokkos::deep_copy(exec, to, from); });
   } else {
@@ -191,9 +195,11 @@ void deep_copy(const Instance<Exec>& instance, const To& to, const From& from,
 template <ExecutionSpace Exec, WritableView To>
 void deep_copy(const Instance<Exec>& instance, const To& to, const typename To::value_type& value,
                const Label& label = "") {
-  const Label named(label.text().empty() ? to.label() : label.text(), label.file(), label.line());
+  const Label named = label.impl_or_else(to.label());
   const Impl::Call call{"deep_copy", named};
   Impl::check_callable(&Impl::queue_of(instance), call);
+  const Impl::Watched watched(Impl::queue_of(instance), call,
+                              [&](Impl::Uses& uses) { uses.write(to); });
   if constexpr (Impl::foreign<Exec, To>) {
     instance.submit(named, [&](const Exec& exec) { Kokkos::deep_copy(exec, to, value); });
   } else if (to.data() != nullptr) {
@@ -207,7 +213,12 @@ template <ExecutionSpace Exec, AnyView From>
 void deep_copy(const Instance<Exec>& instance, typename From::non_const_value_type& value,
                const From& from, const Label& label = "") {
   const Impl::Unowned<typename From::non_const_value_type, Kokkos::HostSpace> target(&value);
-  const Label named(label.text().empty() ? from.label() : label.text(), label.file(), label.line());
+  const Label named = label.impl_or_else(from.label());
+  const Impl::Watched watched(Impl::queue_of(instance), {"deep_copy", named},
+                              [&](Impl::Uses& uses) {
+                                uses.read(from);
+                                uses.fences = true;
+                              });
   if constexpr (Impl::Backend<Exec>::asynchronous) {
     Impl::deliver_to_host(
         Impl::queue_of(instance), target, {"deep_copy", named},

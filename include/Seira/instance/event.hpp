@@ -30,11 +30,16 @@ class Event {
   /// that failure had been thrown when the event was recorded.
   void wait(const Label& label = "Seira::Event::wait") const;
 
+  [[nodiscard]] const std::shared_ptr<const Impl::Watch::Point>& impl_point() const noexcept {
+    return m_point;
+  }
+
  private:
   friend Event Impl::record_event(Impl::Queue&, const Impl::Call&);
   friend void Impl::wait_event(Impl::Queue&, const Event&, const Impl::Call&);
 
   std::shared_ptr<const Impl::EventState> m_state;
+  std::shared_ptr<const Impl::Watch::Point> m_point;
 };
 
 }  // namespace Seira

@@ -5,6 +5,7 @@
 #include <Seira/instance/event.hpp>
 #include <Seira/instance/registry.hpp>
 
+#include <Seira/instance/watch.hpp>
 #include <concepts>
 #include <memory>
 #include <string>
@@ -15,6 +16,12 @@ namespace Seira {
 namespace Impl {
 struct InstanceAccess;
 }
+
+/// What an instance can wait for besides an event: a `Request`.
+template <class T>
+concept Awaitable = requires(const T& each, Impl::Queue& queue, const Impl::Call& call) {
+  each.impl_order_before(queue, call);
+};
 
 /// An execution space instance whose operations run in one order, whichever threads call them.
 /// Copies share that order and compare equal.
@@ -65,11 +72,22 @@ class Instance {
     Impl::wait_event(queue(), event, {"Instance::wait", label});
   }
 
-  /// Calls `work(exec)` as one operation and returns its result. `exec` is valid for that call
-  /// alone. An exception passes through and leaves the instance usable.
+  /// Later work here follows the transfer of a `Request`. The host waits for it, unless this is a
+  /// GPU instance and the communicator has `device_wait` or uses NCCL.
+  template <Awaitable Request>
+  void wait(const Request& request, const Label& label = "Seira::Instance::wait") const {
+    request.impl_order_before(queue(), {"Instance::wait", label});
+  }
+
+  /// Calls `work(exec)` on this thread as one operation, after the work already here, and returns
+  /// its result. The host waits only where `work` does. `exec` is valid for that call alone. An
+  /// exception passes through and leaves the instance usable.
   template <std::invocable<const Exec&> Work>
   decltype(auto) submit(const Label& label, Work&& work) const {
-    const Impl::Operation operation(queue(), {"Instance::submit", label});
+    const Impl::Call call{"Instance::submit", label};
+    const Impl::Operation operation(queue(), call);
+    const Impl::Watched watched(
+        Impl::watching ? Impl::Watch::begin_operation(queue(), call, {}, false) : nullptr);
     const Submission submission(borrowed_exec(), label);
     return std::forward<Work>(work)(borrowed_exec());
   }
@@ -94,6 +112,7 @@ class Instance {
     Submission(const Submission&) = delete;
     Submission& operator=(const Submission&) = delete;
     ~Submission() {
+      const Impl::Watched watched(Impl::watching ? Impl::Watch::begin_silence() : nullptr);
       Impl::Backend<Exec>::finish(m_exec, m_label);
       Kokkos::Profiling::popRegion();
     }
@@ -167,7 +186,8 @@ Instance<Exec> service_instance(const Call& call, int device = -1) {
 
 }  // namespace Impl
 
-/// A new instance, independent of all others. Dropping its last copy loses none of its work.
+/// A new instance, independent of all others. Making one may wait for a whole GPU. Dropping its
+/// last copy loses none of its work.
 template <ExecutionSpace Exec = Kokkos::DefaultExecutionSpace>
 [[nodiscard]] Instance<Exec> make_instance(const Label& label,
                                            const InstanceOptions& options = {}) {

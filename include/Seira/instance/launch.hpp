@@ -56,6 +56,17 @@ auto policy_on(const Exec& exec, const Work& work, const Call& call) {
   }
 }
 
+/// Has the checker look into a kernel's functor, unless it is never called.
+template <class Work, class Functor>
+void search_kernel(Uses& uses, const Work& work, const Functor& functor) {
+  if constexpr (std::integral<Work>) {
+    if (work == 0) return;
+  } else if constexpr (requires { work.begin() == work.end(); }) {
+    if (work.begin() == work.end()) return;
+  }
+  uses.search(functor);
+}
+
 /// Keeps the first exception of a host kernel's threads for the thread that launched it.
 class FirstException {
  public:

@@ -108,8 +108,8 @@ View pooled_view(const Instance<Exec>& instance, const Call& call,
 }
 
 template <class View, bool Initialize, class Exec>
-View new_view(const Instance<Exec>& instance, const Call& call,
-              const typename View::array_layout& layout) {
+View unwatched_view(const Instance<Exec>& instance, const Call& call,
+                    const typename View::array_layout& layout) {
   static_assert(WritableView<View> && !View::memory_traits::is_unmanaged,
                 "Seira: a new View is managed, and its elements are not const");
   check_callable(&queue_of(instance), call);
@@ -126,6 +126,18 @@ View new_view(const Instance<Exec>& instance, const Call& call,
     }
   }
   return ordinary_view<View, Initialize>(instance, call, layout);
+}
+
+/// To the checker even a View without a fill is written, since its memory may be in use until then.
+template <class View, bool Initialize, class Exec>
+View new_view(const Instance<Exec>& instance, const Call& call,
+              const typename View::array_layout& layout) {
+  View view = [&] {
+    const Watched silent(watching ? Watch::begin_silence() : nullptr);
+    return unwatched_view<View, Initialize>(instance, call, layout);
+  }();
+  const Watched watched(queue_of(instance), call, [&](Uses& uses) { uses.write(view); });
+  return view;
 }
 
 template <class View, bool Initialize, class... Shape>

@@ -23,12 +23,14 @@ using MirrorOf = decltype(Kokkos::create_mirror_view(Space()..., std::declval<co
 
 }  // namespace Impl
 
-/// `view` itself if it is in host memory, or else a new host View like it, as from `make_view`.
+/// `view` itself if it is in host memory, or else a new host View like it, as from `make_view`:
+/// after the work already on the instance, and the host does not wait for a GPU.
 template <ExecutionSpace Exec, AnyView View>
 [[nodiscard]] auto create_mirror_view(const Instance<Exec>& instance, const View& view) {
   return Impl::mirror_of<Impl::MirrorOf<View>, true>(instance, view);
 }
 
+/// The same without the fill.
 template <ExecutionSpace Exec, AnyView View>
 [[nodiscard]] auto create_mirror_view(const Instance<Exec>& instance,
                                       WithoutInitializingTag /*tag*/, const View& view) {

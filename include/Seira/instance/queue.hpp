@@ -14,6 +14,12 @@
 
 namespace Seira::Impl {
 
+namespace Watch {
+/// What the checker knows of an instance, and of a point in its order.
+struct Track;
+struct Point;
+}  // namespace Watch
+
 /// The launches that a point in an instance's order follows: the latest of each instance.
 class Coverage {
  public:
@@ -35,6 +41,7 @@ enum class Origin : std::uint8_t {
   Wrapped,  ///< the application's
   Default,  ///< Kokkos's default instance
   Service,  ///< Seira's own, for calls without an instance that can do the work
+  Private,  ///< Seira's own too, but for one user at a time
 };
 
 /// All that Seira keeps for one Kokkos instance; every handle to that instance shares it.
@@ -48,6 +55,9 @@ class Queue : public std::enable_shared_from_this<Queue> {
   [[nodiscard]] std::uint64_t id() const noexcept { return m_id; }
   [[nodiscard]] Progress& progress() noexcept { return m_progress; }
   [[nodiscard]] FailureLog& failures() const noexcept { return *m_failures; }
+
+  /// Under the checker's own lock.
+  [[nodiscard]] std::shared_ptr<Watch::Track>& track() noexcept { return m_track; }
 
   /// These need an `Operation` on this queue.
   [[nodiscard]] Coverage& coverage() noexcept { return m_coverage; }
@@ -65,6 +75,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   Progress m_progress;
   std::shared_ptr<FailureLog> m_failures = std::make_shared<FailureLog>();
 
+  std::shared_ptr<Watch::Track> m_track;
   std::mutex m_order;
   Coverage m_coverage;
   std::uint64_t m_launches = 0;

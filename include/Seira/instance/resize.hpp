@@ -29,7 +29,13 @@ void resize(const Instance<Exec>& instance, View& view, const Shape&... shape) {
         label, [&](const Exec& exec) { Kokkos::resize(Kokkos::view_alloc(exec), view, layout); });
   } else {
     const View larger = new_view<View, Initialize>(instance, call, layout);
-    if (view.data() != nullptr) copy_common(instance, call, larger, view);
+    if (view.data() != nullptr) {
+      const Watched watched(queue_of(instance), call, [&](Uses& uses) {
+        uses.read(view);
+        uses.write(larger);
+      });
+      copy_common(instance, call, larger, view);
+    }
     view = larger;
   }
 }

@@ -52,6 +52,18 @@ bool refers_to_scalar([[maybe_unused]] const Result& result) {
   }
 }
 
+/// Tells the checker of a result: a write to a View that the instance can reach, or else a fence.
+template <class Exec, class Result, class Functor>
+void use_result(Uses& uses, Result& result, const Functor& functor) {
+  if constexpr (Kokkos::is_view_v<std::remove_cv_t<Result>> ||
+                Kokkos::is_reducer_v<std::remove_cv_t<Result>>) {
+    const auto view = result_view(result, functor);
+    if (!refers_to_scalar(result)) uses.write(view);
+    if (!refers_to_scalar(result) && reaches<Exec, std::remove_const_t<decltype(view)>>) return;
+  }
+  uses.fences = true;
+}
+
 /// Pinned memory that stands in for a result until the instance has been fenced.
 template <class T>
 class Staged {

@@ -35,6 +35,19 @@ struct Box {
     return box.simplified();
   }
 
+  /// From a View to a dense buffer in which its last index runs fastest.
+  template <class View>
+  static Box flattening(const View& view) {
+    Box box;
+    if constexpr (View::rank() > 0) {
+      for (std::size_t axis = View::rank(); axis-- > 0;) {
+        box.axes[box.rank++] = {static_cast<std::int64_t>(view.extent(axis)), 1,
+                                static_cast<std::int64_t>(view.stride(axis))};
+      }
+    }
+    return box.rank == 1 && box.axes[0].extent > 1 ? box : box.packed(&Axis::to).simplified();
+  }
+
   [[nodiscard]] std::int64_t size() const;
   [[nodiscard]] bool contiguous() const {
     return rank == 1 && axes[0].to == 1 && axes[0].from == 1;

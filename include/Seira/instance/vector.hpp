@@ -40,25 +40,5 @@ auto const_vector_of(const View& view) {
                                                  static_cast<std::int64_t>(view.stride(0))};
 }
 
-/// The memory of a vector, in bytes.
-struct Footprint {
-  std::intptr_t first;
-  std::int64_t stride;
-  std::int64_t element;
-  std::int64_t count;
-
-  template <class View>
-  static Footprint of(const View& view) {
-    constexpr std::int64_t bytes = sizeof(typename View::value_type);
-    return {reinterpret_cast<std::intptr_t>(view.data()),
-            bytes * static_cast<std::int64_t>(view.stride(0)), bytes,
-            static_cast<std::int64_t>(view.extent(0))};
-  }
-
-  [[nodiscard]] bool overlaps(const Footprint& other) const;
-  /// Whether they overlap without being the same vector.
-  [[nodiscard]] bool overlaps_partly(const Footprint& other) const;
-};
-
 }  // namespace Impl
 }  // namespace Seira

@@ -43,7 +43,8 @@ class Mailbox {
 
   Mailbox() = default;
 
-  /// Allocates and clears `slots` slots, after the work already on the instance.
+  /// Allocates and clears `slots` slots, after the work already on the instance. The host does not
+  /// wait for a GPU.
   template <OrderedSpace Exec>
   Mailbox(const Instance<Exec>& instance, const Label& label, std::int64_t slots)
       : m_words(Impl::queue_of(instance), label, slots, stride),
@@ -113,10 +114,11 @@ class Mailbox {
       missing[k] = slots[k] >= 0;
       if (missing[k] && !(usable(block, slots[k]) && not_later(block, producers[k]))) return false;
     }
+    // The packets outlive the loop, which keeps a compiler from loading them one after another
+    // into the same registers.
+    Packet packets[N];
     std::uint64_t since = 0;
     for (unsigned polls = 1;; ++polls) {
-      // All loads are in flight before the first is looked at.
-      Packet packets[N];
       SEIRA_UNROLL
       for (int k = 0; k < N; ++k) {
         if (missing[k]) packets[k] = load(slots[k]);
@@ -124,10 +126,10 @@ class Mailbox {
       bool complete = true;
       SEIRA_UNROLL
       for (int k = 0; k < N; ++k) {
-        if (missing[k]) missing[k] = !packets[k].open(tag_of(block, producers[k]), values[k]);
-        complete = complete && !missing[k];
+        missing[k] = (slots[k] >= 0) & !packets[k].has(tag_of(block, producers[k]));
+        complete &= !missing[k];
       }
-      if (complete) return true;
+      if (complete) break;
 
       if (polls % Impl::Device::polls_per_check == 0) {
         Index slot = 0;
@@ -141,6 +143,44 @@ class Mailbox {
       }
       Impl::Device::back_off(polls);
     }
+    SEIRA_UNROLL
+    for (int k = 0; k < N; ++k) {
+      if (slots[k] >= 0) packets[k].open(values[k]);
+    }
+    return true;
+  }
+
+  /// Takes the values that have arrived, and sets their slots to -1; true if none is left. It never
+  /// waits, so the producer may be any thread of this block too. For slots that the launch fills
+  /// just once; call it from `OrderedMember::poll`.
+  template <OrderedSpace Exec, std::signed_integral Index, int N>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool try_get(const OrderedMember<Exec>& block,
+                                                         Index (&slots)[N], T (&values)[N]) const {
+    Index highest = -1;
+    SEIRA_UNROLL
+    for (int k = 0; k < N; ++k) highest = Kokkos::max(highest, slots[k]);
+    if (highest < 0) return true;
+    if (!usable(block, highest)) return false;
+
+    Packet packets[N];
+    SEIRA_UNROLL
+    for (int k = 0; k < N; ++k) {
+      if (slots[k] >= 0) packets[k] = load(slots[k]);
+    }
+    bool complete = true;
+    SEIRA_UNROLL
+    for (int k = 0; k < N; ++k) {
+      // Tags of earlier launches are smaller, as is that of a packet not loaded.
+      const auto tag = static_cast<std::uint32_t>(packets[k].words[0] >> 32);
+      const bool fresh = tag >= tag_of(block, 0);
+      const bool whole = packets[k].has(tag);
+      if (fresh && whole) {
+        packets[k].open(values[k]);
+        slots[k] = -1;
+      }
+      complete &= slots[k] < 0;
+    }
+    return complete;
   }
 
  private:
@@ -160,13 +200,11 @@ class Mailbox {
       return whole;
     }
 
-    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool open(std::uint32_t tag, T& value) const {
-      if (!has(tag)) return false;
+    KOKKOS_FORCEINLINE_FUNCTION void open(T& value) const {
       std::uint32_t parts[words_needed];
       SEIRA_UNROLL
       for (int i = 0; i < words_needed; ++i) parts[i] = static_cast<std::uint32_t>(words[i]);
       memcpy(static_cast<void*>(&value), parts, sizeof(T));
-      return true;
     }
   };
 

@@ -77,6 +77,18 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
     return this->team_size() * Impl::Device::vector_length();
   }
 
+  /// Kokkos's, without its test on a GPU for launches that pack several teams into one.
+  KOKKOS_FORCEINLINE_FUNCTION void team_barrier() const {
+    KOKKOS_IF_ON_DEVICE((Impl::Device::team_barrier();))
+    KOKKOS_IF_ON_HOST((Base::team_barrier();))
+  }
+
+  /// A team barrier that each subgroup may reach at a different place in the code.
+  KOKKOS_FORCEINLINE_FUNCTION void meet() const {
+    KOKKOS_IF_ON_DEVICE((Impl::Device::meet();))
+    KOKKOS_IF_ON_HOST((Base::team_barrier();))
+  }
+
   /// Waits until an earlier block has signalled; what it wrote before that is then visible.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool wait(std::int64_t block) const {
     bool ok = true;
@@ -110,6 +122,13 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
     if (!agree(ok)) return false;
     m_worker.seen_all_before = Kokkos::max(m_worker.seen_all_before, end);
     return true;
+  }
+
+  /// Calls `done()` until it returns true; false if the launch fails or times out first. Any thread
+  /// may call it. `done` may depend on earlier blocks, and on this block's other subgroups.
+  template <std::predicate Done>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool poll(const Done& done) const {
+    return m_worker.protocol.spin(done, m_index, m_index, m_worker.standing, 0);
   }
 
   /// Releases the blocks that wait on this one before the body returns, which does so anyway.

@@ -35,6 +35,9 @@ struct Nothing {
   template <class Visit>
   void impl_visit(const Visit& /*visit*/) {}
 
+  /// The count that a part reads from a View before it does anything else, or -1.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t impl_first_count() const { return -1; }
+
   template <bool Report, class Exec>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew<Exec>& /*crew*/) const {
     return true;
@@ -55,10 +58,16 @@ struct Parts {
     first.impl_visit(visit);
     second.impl_visit(visit);
   }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t impl_first_count() const { return -1; }
 };
 
 template <class First, class Second>
 struct Sequence : Parts<First, Second> {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t impl_first_count() const {
+    return this->first.impl_first_count();
+  }
+
   template <bool Report, class Exec>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew<Exec>& crew) const {
     return this->first.template impl_run<Report>(crew) &&
@@ -72,10 +81,10 @@ struct Branch : Parts<Then, Else> {
 
   template <bool Report, class Exec>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew<Exec>& crew) const {
-    int taken = 0;
-    if (!crew.decide([&] { return holds(test); }, taken)) return false;
-    return taken != 0 ? this->first.template impl_run<Report>(crew)
-                      : this->second.template impl_run<Report>(crew);
+    bool taken = false;
+    if (!decide_before(crew, [&] { return holds(test); }, this->first, taken, [] {})) return false;
+    return taken ? this->first.template impl_run<Report>(crew)
+                 : this->second.template impl_run<Report>(crew);
   }
 };
 
@@ -109,17 +118,15 @@ struct While : Impl::Parts<Body> {
   template <bool Report, class Exec>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Impl::Crew<Exec>& crew) const {
     for (std::int64_t trips = 0;; ++trips) {
-      const auto test = [&] {
-        const bool again = Impl::holds(impl_test);
-        if (again && trips == impl_limit) {
-          crew.worker().protocol.fail_in(impl_label, {Impl::Fault::TripLimit, 0, 0, trips},
-                                         crew.worker().standing);
-        }
-        return again;
+      const auto test = [&] { return Impl::holds(impl_test); };
+      const auto check_limit = [&] {
+        if (trips != impl_limit) return;
+        crew.worker().protocol.fail_in(impl_label, {Impl::Fault::TripLimit, 0, 0, trips},
+                                       crew.worker().standing);
       };
-      int again = 0;
-      if (!crew.decide(test, again)) return false;
-      if (again == 0) return true;
+      bool again = false;
+      if (!Impl::decide_before(crew, test, this->first, again, check_limit)) return false;
+      if (!again) return true;
       if (!this->first.template impl_run<Report>(crew)) return false;
     }
   }

@@ -53,6 +53,9 @@ template <class Exec, class Count>
   } else {
     static_assert(Kokkos::SpaceAccessibility<Exec, typename Count::memory_space>::accessible,
                   "Seira: a count's View must be in memory that the instance can reach");
+    value = crew.known_count;
+    crew.known_count = -1;
+    if (value >= 0) return true;
     const auto read = [&] {
       const auto wide = static_cast<std::int64_t>(*count.data());
       if (wide < 0 || wide > max_count) {
@@ -62,6 +65,40 @@ template <class Exec, class Count>
       return static_cast<int>(wide);
     };
     return crew.template decide<false>(read, value);
+  }
+}
+
+/// Has the chief evaluate `test`. If it holds and `next` begins by reading a count, the same
+/// announcement carries that count, which saves the crew a wait. The chief then calls `if_true`.
+template <class Exec, class Test, class Next, class IfTrue>
+[[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool decide_before(Crew<Exec>& crew, const Test& test,
+                                                             const Next& next, bool& holds,
+                                                             const IfTrue& if_true) {
+  int value = 0;
+  const auto evaluate = [&]() -> int {
+    // With no branch between them, the predicate's loads and the count's are in flight together.
+    const bool passed = test();
+    const std::int64_t count = next.impl_first_count();
+    // A bad count is left for its stage to read again and report.
+    const int code = count >= 0 && count < max_count - 1 ? static_cast<int>(count) + 2 : 1;
+    const int decision = code * (passed ? 1 : 0);
+    if (decision > 0) if_true();
+    return decision;
+  };
+  if (!crew.decide(evaluate, value)) return false;
+  holds = value > 0;
+  crew.known_count = value > 1 ? value - 2 : -1;
+  return true;
+}
+
+/// What `read_count` would read from a View now; -1 for a number.
+template <class Count>
+[[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t peek_count(
+    [[maybe_unused]] const Count& count) {
+  if constexpr (std::integral<Count>) {
+    return -1;
+  } else {
+    return static_cast<std::int64_t>(*count.data());
   }
 }
 

@@ -53,6 +53,8 @@ class Crew {
 
   const OrderedMember<Exec>& block;
   const int rank;
+  /// The count of the next stage, if it came with the last decision; otherwise -1.
+  int known_count = -1;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int size() const { return m_size; }
   /// How many teams could be resident. Unlike `size` it is the same on every run.
@@ -170,9 +172,11 @@ class Crew {
     m_rounds += blocks;
   }
 
-  /// A team barrier that tells whether no thread of the team has seen the launch fail.
+  /// A team barrier that tells whether no thread of the team has seen the launch fail. A crew's
+  /// threads never part ways, and a CPU's team has one, so it needs none of the care of
+  /// `block.all`.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool sound() const {
-    return block.all(m_worker.standing == Standing::Ok);
+    return Device::whole_team_votes(m_worker.standing == Standing::Ok);
   }
 
  private:

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <Seira/ordered/sizes.hpp>
 #include <Seira/program/lanes.hpp>
 #include <concepts>
 #include <cstdint>

@@ -46,6 +46,10 @@ struct Stage {
     visit(*this);
   }
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t impl_first_count() const {
+    return Impl::peek_count(impl_count);
+  }
+
   template <bool Report, class Exec>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Impl::Crew<Exec>& crew) const {
     int blocks = 0;

@@ -14,7 +14,18 @@
 
 namespace Seira::Impl {
 
-/// Steps of the serial order; see `TriangularPattern::in_order`.
+/// Lists of items, one list after another.
+template <class Item>
+struct Lists {
+  std::vector<std::int64_t> offsets{0};
+  std::vector<Item> items;
+
+  void end_list() { offsets.push_back(static_cast<std::int64_t>(items.size())); }
+  [[nodiscard]] std::int64_t begin(std::int64_t list) const { return offsets[list]; }
+  [[nodiscard]] std::int64_t end(std::int64_t list) const { return offsets[list + 1]; }
+};
+
+/// Steps of the serial order; see `TriangleView::in_order`.
 struct Chunk {
   std::int32_t begin;
   std::int32_t end;
@@ -26,6 +37,8 @@ struct ChunkPlan {
   Lists<std::int32_t> awaited;
 };
 
-ChunkPlan plan_chunks(const TriangularPattern& pattern, int threads);
+/// Both read the pattern on the host.
+ChunkPlan plan_chunks(const TriangleView& pattern, int threads);
+std::int32_t count_levels(const TriangleView& pattern);
 
 }  // namespace Seira::Impl

@@ -6,99 +6,118 @@
 #include <Seira/ordered/parallel_for.hpp>
 #include <Seira/sparse/chunk_plan.hpp>
 #include <Seira/sparse/values.hpp>
-
-#include <Kokkos_Profiling_ScopedRegion.hpp>
-
-#include <numeric>
+#include <limits>
 
 namespace Seira::Impl {
 
-template <class Exec, class Scalar>
-struct ChunkKernel {
+struct ChunksView {
   const Chunk* chunks;
   const std::int64_t* awaited_offsets;
   const std::int32_t* awaited;
-  const std::int64_t* offsets;
-  const std::int32_t* columns;
-  const Scalar* entries;
-  const Scalar* diagonal;
-  std::int32_t first_row;
-  std::int32_t direction;
-  Vector<const Scalar> b;
-  Vector<Scalar> x;
 
-  KOKKOS_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
-    const std::int64_t index = block.index();
-    for (std::int64_t k = awaited_offsets[index]; k < awaited_offsets[index + 1]; ++k) {
-      if (!block.wait(awaited[k])) return;
-    }
-    solve(chunks[index]);
+  static ChunksView of(const ChunkPlan& plan) {
+    return {plan.chunks.data(), plan.awaited.offsets.data(), plan.awaited.items.data()};
   }
 
-  KOKKOS_FUNCTION void solve(Chunk chunk) const {
-    if (x.stride == 1) {
-      solve_rows(chunk, x.data);
-    } else {
-      solve_rows(chunk, x);
+  /// Waits for the chunks that `piece` reads; chunk c is block `first_block + c * stride`.
+  template <class Member>
+  [[nodiscard]] KOKKOS_FUNCTION bool wait(const Member& block, std::int64_t piece,
+                                          std::int64_t first_block, std::int64_t stride) const {
+    for (std::int64_t k = awaited_offsets[piece]; k < awaited_offsets[piece + 1]; ++k) {
+      if (!block.wait(first_block + awaited[k] * stride)) return false;
     }
-  }
-
- private:
-  template <class X>
-  KOKKOS_FORCEINLINE_FUNCTION void solve_rows(Chunk chunk, const X out) const {
-    for (std::int32_t step = chunk.begin; step < chunk.end; ++step) {
-      const std::int32_t row = first_row + direction * step;
-      Scalar rest = b[row];
-      for (std::int64_t k = offsets[row]; k < offsets[row + 1]; ++k) {
-        rest -= entries[k] * out[columns[k]];
-      }
-      out[row] = rest / diagonal[row];
-    }
+    return true;
   }
 };
 
 template <class Exec, class Scalar>
-class ChunkSolve {
- public:
-  ChunkSolve(const Instance<Exec>& instance, const TriangularPattern& pattern, const Call& call)
-      : m_plan(plan_chunks(pattern, concurrency_of(InstanceAccess::exec(instance)))),
-        m_columns(pattern.columns),
-        m_first_row(pattern.in_order(0)),
-        m_direction(pattern.triangle == Triangle::Lower ? 1 : -1) {
-    std::vector<std::int32_t> rows(pattern.rows);
-    std::iota(rows.begin(), rows.end(), 0);
-    m_values = {queue_of(instance), pattern, pattern.sources, rows, call};
+struct ChunkKernel {
+  ChunksView plan;
+  TriangleView pattern;
+  const Scalar* entries;
+  Pivots<Scalar> pivots;
+
+  KOKKOS_FUNCTION void solve(const OrderedMember<Exec>& block, const Share<Scalar>& share) const {
+    if (plan.wait(block, share.piece, share.first_block, share.columns)) solve(share);
   }
 
-  [[nodiscard]] PackedValues<Exec, Scalar>& values() noexcept { return m_values; }
-
-  void solve(const Instance<Exec>& instance, const Label& label, Vector<const Scalar> b,
-             Vector<Scalar> x) {
-    const ChunkKernel<Exec, Scalar> kernel{m_plan.chunks.data(),
-                                           m_plan.awaited.offsets.data(),
-                                           m_plan.awaited.items.data(),
-                                           m_columns.offsets.data(),
-                                           m_columns.items.data(),
-                                           m_values.entries(),
-                                           m_values.diagonal(),
-                                           m_first_row,
-                                           m_direction,
-                                           b,
-                                           x};
-    if (m_plan.chunks.size() == 1) {
-      const Kokkos::Profiling::ScopedRegion region(label.text());
-      kernel.solve(m_plan.chunks.front());
-    } else {
-      parallel_for(instance, label, OrderedPolicy<Exec>(std::ssize(m_plan.chunks), 1), kernel);
-    }
+  KOKKOS_FUNCTION void solve(const Share<Scalar>& share) const {
+    // Pairs halve the chain of dependent sums that bounds a long row, but cost a short one a
+    // branch.
+    constexpr std::int64_t long_row = 8;
+    const bool pairs = pattern.entries >= long_row * pattern.rows;
+    const auto solve_into = [&](const auto x) {
+      pairs ? solve_rows<true>(*this, share, x) : solve_rows<false>(*this, share, x);
+    };
+    share.x.stride == 1 ? solve_into(share.x.data) : solve_into(share.x);
   }
 
  private:
+  /// It takes copies, which the stores to x cannot change.
+  template <bool Pairs, class X>
+  static KOKKOS_FORCEINLINE_FUNCTION void solve_rows(const ChunkKernel self,
+                                                     const Share<Scalar> share, const X x) {
+    const Chunk chunk = self.plan.chunks[share.piece];
+    const std::int64_t direction = self.pattern.triangle == Triangle::Lower ? 1 : -1;
+    const std::int64_t end = self.pattern.in_order(chunk.end);
+    for (std::int64_t row = self.pattern.in_order(chunk.begin); row != end; row += direction) {
+      Scalar rest = share.b[row];
+      const auto term = [&](std::int64_t k) {
+        return conjugate_if(share.conjugate, self.entries[k]) * x[self.pattern.columns[k]];
+      };
+      std::int64_t k = self.pattern.offsets[row];
+      const std::int64_t last = self.pattern.offsets[row + 1];
+      if constexpr (Pairs) {
+        for (; k + 2 <= last; k += 2) rest -= term(k) + term(k + 1);
+        if (k < last) rest -= term(k);
+      } else {
+        for (; k < last; ++k) rest -= term(k);
+      }
+      const Scalar inverse = self.pivots.inverse(row, share);
+      x[row] = inverse != Scalar(0) ? rest * inverse : self.pivots.divide(rest, row, share);
+    }
+  }
+};
+
+/// `TileSolve` describes the members. The pattern must outlive it.
+template <class Exec, class Scalar>
+class ChunkSolve {
+ public:
+  using Kernel = ChunkKernel<Exec, Scalar>;
+  using Policy = OrderedPolicy<Exec>;
+
+  ChunkSolve(const Instance<Exec>& instance, const TriangleView& pattern,
+             const ChunkSolve* /*partner*/, const Call& call)
+      : m_pattern(pattern),
+        m_plan(plan_chunks(pattern, concurrency_of(InstanceAccess::exec(instance)))),
+        m_levels(count_levels(pattern)),
+        m_entries(queue_of(instance), pattern.entries, call) {}
+
+  [[nodiscard]] const ChunkPlan& plan() const noexcept { return m_plan; }
+  [[nodiscard]] std::int32_t levels() const noexcept { return m_levels; }
+  [[nodiscard]] std::int32_t pieces() const noexcept {
+    return static_cast<std::int32_t>(m_plan.chunks.size());
+  }
+  [[nodiscard]] std::int64_t useful_teams() const noexcept {
+    return std::numeric_limits<int>::max();
+  }
+  [[nodiscard]] std::int64_t most_columns() const noexcept { return 64; }
+  [[nodiscard]] Policy policy(std::int64_t blocks) const { return Policy(blocks, 1); }
+
+  void pack(const Instance<Exec>& instance, const Scalar* values) {
+    gather<Exec, Scalar>(instance, {values}, m_pattern.sources, m_entries);
+  }
+
+  [[nodiscard]] Kernel kernel(const Instance<Exec>& /*instance*/, const Pivots<Scalar>& pivots,
+                              std::int64_t /*columns*/) const {
+    return {ChunksView::of(m_plan), m_pattern, m_entries.data(), pivots};
+  }
+
+ private:
+  TriangleView m_pattern;
   ChunkPlan m_plan;
-  Lists<std::int32_t> m_columns;
-  std::int32_t m_first_row;
-  std::int32_t m_direction;
-  PackedValues<Exec, Scalar> m_values;
+  std::int32_t m_levels;
+  Buffer<Scalar> m_entries;
 };
 
 }  // namespace Seira::Impl

@@ -5,15 +5,15 @@
 
 #include <Seira/ordered/mailbox.hpp>
 #include <Seira/ordered/parallel_for.hpp>
-#include <Seira/sparse/tile_plan.hpp>
 #include <Seira/sparse/values.hpp>
-
+#include <algorithm>
 #include <bit>
 
 namespace Seira::Impl {
 
 template <class Exec, class Scalar>
 struct TileKernel {
+  using Lanes = Subgroup<Exec>;
   struct alignas(16) Entries {
     Scalar of[tile_entries];
   };
@@ -21,138 +21,234 @@ struct TileKernel {
   const TileTask* tasks;
   const TileReferences* references;
   const Entries* entries;
-  const Scalar* diagonal;
+  Pivots<Scalar> pivots;
   int log2_threads;
+  std::int32_t slots;  ///< of one column
   Mailbox<Scalar> mailbox;
-  Vector<const Scalar> b;
-  Vector<Scalar> x;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
-    const int threads = 1 << log2_threads;
+  KOKKOS_FORCEINLINE_FUNCTION void solve(const OrderedMember<Exec>& block,
+                                         const Share<Scalar>& share) const {
     const int thread = block.team_rank();
-    const std::int64_t slot = (block.index() << log2_threads) + thread;
-    auto* const tile_x =
-        static_cast<Scalar*>(block.team_shmem().get_shmem((threads + 1) * sizeof(Scalar)));
+    const std::int32_t slot = (share.piece << log2_threads) + thread;
 
     // All that needs no predecessor: the thread's share of the matrix, and b.
-    const TileTask task = tasks[slot];
-    const TileReferences from = references[slot];
-    Entries entry = entries[slot];
-    const Scalar pivot = diagonal[slot];
-    const Scalar inverse = Scalar(1) / pivot;
-    const bool invertible = Kokkos::abs(inverse * pivot - Scalar(1)) < tolerance;
-    Scalar rest = task.row >= 0 ? b[task.row] : Scalar(0);
-    if (thread == 0) tile_x[threads] = Scalar(0);
-
-    // One wait for all x from earlier tiles.
-    std::int32_t producers[tile_entries];
-    Scalar far_x[tile_entries];
+    Row row{entries[slot], references[slot], tasks[slot]};
+    if (row.task.row >= 0) {
+      row.rest = share.b[row.task.row];
+      row.inverse = pivots.inverse(row.task.row, share);
+    }
     SEIRA_UNROLL
-    for (int k = 0; k < tile_entries; ++k) {
-      producers[k] = from.of[k] >> log2_threads;
-      far_x[k] = Scalar(0);
-    }
-    const bool ok = mailbox.get(block, from.of, producers, far_x);
-    int near[tile_entries];
-    SEIRA_UNROLL
-    for (int k = 0; k < tile_entries; ++k) {
-      const bool far = from.of[k] >= 0;
-      rest -= far ? entry.of[k] * far_x[k] : Scalar(0);
-      entry.of[k] = far ? Scalar(0) : entry.of[k];
-      near[k] = far ? threads : ~from.of[k];
+    for (Scalar& entry : row.entries.of) entry = conjugate_if(share.conjugate, entry);
+    int widest = 1;
+    while (Lanes::ballot(1 << row.task.log2_lanes > widest) != 0) widest *= 2;
+    if (Lanes::ballot(row.inverse == Scalar(0)) != 0) widest = dividing;
+
+    bool ok = true;
+    Scalar result;
+    if (row.task.flat && widest < dividing) {
+      ok = take_far_x(block, share, row);
+      result = row.rest;
+      for (int distance = 1; distance < widest; distance *= 2) row.add_lane(result, distance);
+      result *= row.inverse;
+    } else {
+      auto* const tile_x = static_cast<Scalar*>(
+          block.team_shmem().get_shmem_aligned(sizeof(Scalar) << log2_threads, alignof(Scalar)));
+      Steps steps = Steps::of(row.task);
+      steps.own = tile_x + thread;
+      *steps.own = Scalar(0);
+      ok = take_far_x(block, share, row);
+      SEIRA_UNROLL
+      for (int k = 0; k < tile_entries; ++k)
+        steps.near[k] = tile_x + (row.from.of[k] >= 0 ? thread : ~row.from.of[k]);
+      solve_steps<1>(block, share, row, steps, widest);
+      result = *steps.own;
     }
 
-    const auto finish = [&](Scalar sum) {
-      for (int round = 0; round < rounds(task); ++round) {
-        const Scalar above = Subgroup<Exec>::shuffle_down(sum, 1 << round);
-        if ((1U << round) <= task.lanes_above) sum += above;
-      }
-      return invertible ? sum * inverse : sum / pivot;
-    };
-
-    // The first level reads nothing of this tile, so it needs no barrier before it.
-    Scalar result = finish(rest);
-    if (task.steps > 1) {
-      if (task.step == 0) tile_x[thread] = result;
-      if (!block.all(ok)) return;
-      for (unsigned step = 1;; block.team_barrier()) {
-        const bool mine = task.step == step;
-        if (Subgroup<Exec>::ballot(mine) != 0) {
-          Scalar even = rest;
-          Scalar odd = 0;
-          if (mine) {
-            SEIRA_UNROLL
-            for (int k = 0; k < tile_entries; ++k) {
-              (k % 2 == 0 ? even : odd) -= entry.of[k] * tile_x[near[k]];
-            }
-          }
-          const Scalar solved = finish(even + odd);
-          if (mine) tile_x[thread] = result = solved;
-        }
-        if (++step == task.steps) break;
-      }
-    }
-    if (!ok) return;
-    if (task.exported) mailbox.put(block, slot, result);
-    if (task.row >= 0) x[task.row] = result;
+    if (!ok || !row.task.head) return;
+    mailbox.put(block, slot + share.column * slots, result);
+    if (row.task.row >= 0) share.x[row.task.row] = result;
   }
 
  private:
-  /// A reciprocal that has overflowed or lost digits fails this test.
-  static constexpr auto tolerance = 2 * Kokkos::Experimental::epsilon_v<Scalar>;
+  /// A thread's part of a row.
+  struct Row {
+    Entries entries;
+    TileReferences from;
+    TileTask task;
+    Scalar rest = 0;
+    Scalar inverse = 1;
 
-  /// The plan counts rounds for 32 lanes, and a wider subgroup must agree on one count.
-  static KOKKOS_FORCEINLINE_FUNCTION int rounds(const TileTask& task) {
-    return Subgroup<Exec>::size > tile_row_lanes ? 5 : static_cast<int>(task.rounds);
+    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Scalar less(const Scalar (&x)[tile_entries]) const {
+      return (rest - entries.of[0] * x[0] - entries.of[2] * x[2]) -
+             (entries.of[1] * x[1] + entries.of[3] * x[3]);
+    }
+
+    KOKKOS_FORCEINLINE_FUNCTION void add_lane(Scalar& sum, int distance) const {
+      const Scalar above = Lanes::shuffle_down(sum, distance);
+      if (distance < 1 << task.log2_lanes) sum += above;
+    }
+  };
+
+  /// One wait for all x from earlier tiles. The other entries meet a zero here, and these do later.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool take_far_x(const OrderedMember<Exec>& block,
+                                                            const Share<Scalar>& share,
+                                                            Row& row) const {
+    std::int32_t far_slots[tile_entries];
+    std::int32_t producers[tile_entries];
+    Scalar far_x[tile_entries] = {};
+    SEIRA_UNROLL
+    for (int k = 0; k < tile_entries; ++k) {
+      far_slots[k] = row.from.of[k] >= 0 ? row.from.of[k] + share.column * slots : -1;
+      producers[k] = share.first_block + (row.from.of[k] >> log2_threads) * share.columns;
+    }
+    const bool ok = mailbox.get(block, far_slots, producers, far_x);
+    row.rest = row.less(far_x);
+    return ok;
+  }
+
+  /// The steps of one subgroup.
+  struct Steps {
+    int first = 0;
+    int end = 0;
+    int first_phase = 0;
+    int barriers_after = 0;
+    /// Before these steps comes a barrier; only its first and last step can reach beyond it.
+    int after_barrier[2] = {-1, -1};
+    /// In scratch: the calling thread's x, which is zero before its step, and those of its entries.
+    Scalar* own = nullptr;
+    const Scalar* near[tile_entries] = {};
+
+    static KOKKOS_FORCEINLINE_FUNCTION Steps of(const TileTask& task) {
+      const std::uint64_t used = Lanes::ballot(task.step != TileTask::no_step);
+      Steps steps;
+      steps.barriers_after = task.last_phase;
+      if (used == 0) return steps;
+      const TileTask first = Lanes::shuffle(task, 0);
+      const TileTask last = Lanes::shuffle(task, Kokkos::Experimental::bit_width_builtin(used) - 1);
+      steps = {static_cast<int>(first.step), static_cast<int>(last.step) + 1,
+               static_cast<int>(first.phase), static_cast<int>(task.last_phase - last.phase)};
+      const bool early =
+          Lanes::ballot(task.step == first.step + 1U && task.phase > first.phase) != 0;
+      if (early) steps.after_barrier[0] = steps.first + 1;
+      if (static_cast<int>(last.phase) > steps.first_phase + (early ? 1 : 0))
+        steps.after_barrier[1] = steps.end - 1;
+
+      return steps;
+    }
+  };
+
+  /// Stands for the width of a subgroup in which a row has no inverse.
+  static constexpr int dividing = 2 * tile_row_lanes;
+
+  /// A step is one chain of dependent instructions, which every branch lengthens. So there is a
+  /// loop for each width. Before and after its own steps a subgroup only passes the barriers, in
+  /// that same loop, so that nothing is left to set up or fetch when its turn comes.
+  template <int Widest>
+  KOKKOS_FORCEINLINE_FUNCTION void solve_steps(const OrderedMember<Exec>& block,
+                                               const Share<Scalar>& share, const Row& row,
+                                               const Steps& steps, int widest) const {
+    if constexpr (Widest < dividing) {
+      if (widest > Widest) return solve_steps<2 * Widest>(block, share, row, steps, widest);
+    }
+    int step = steps.first;
+    int barriers = steps.end > step ? steps.first_phase : steps.barriers_after;
+    const Scalar* from[tile_entries];
+    const auto aim = [&] {
+      SEIRA_UNROLL
+      for (int k = 0; k < tile_entries; ++k)
+        from[k] = static_cast<int>(row.task.step) == step ? steps.near[k] : steps.own;
+    };
+    for (aim();;) {
+      SEIRA_IMPL_NO_UNROLL
+      for (; barriers > 0; --barriers) block.meet();
+      if (step == steps.end) return;
+      bool goes_on = true;
+      SEIRA_IMPL_NO_UNROLL
+      while (goes_on) {
+        Scalar x[tile_entries];
+        SEIRA_UNROLL
+        for (int k = 0; k < tile_entries; ++k) x[k] = *from[k];
+        const bool mine = static_cast<int>(row.task.step) == step++;
+        aim();
+        goes_on = (step != steps.end) & (step != steps.after_barrier[0]) &
+                  (step != steps.after_barrier[1]);
+        barriers = step == steps.end ? steps.barriers_after : 1;
+
+        Scalar sum = row.less(x);
+        SEIRA_UNROLL
+        for (int distance = 1; distance < Kokkos::min(Widest, int{tile_row_lanes}); distance *= 2)
+          row.add_lane(sum, distance);
+        const bool divides = Widest == dividing && row.inverse == Scalar(0);
+        const Scalar solved = divides ? pivots.divide(sum, row.task.row, share) : sum * row.inverse;
+        if (mine) *steps.own = solved;
+        Lanes::barrier();
+      }
+    }
   }
 };
 
+/// Gives a solver a mailbox of at least `slots` on the instance that it is now used on.
+template <class Exec, class Scalar>
+void provide_mailbox(Mailbox<Scalar>& mailbox, const Instance<Exec>& instance, std::int64_t slots) {
+  if (mailbox.belongs_to(instance) && mailbox.size() >= slots) return;
+  mailbox = {instance, "Seira::sparse::mailbox", slots};
+}
+
+/// One triangle, planned and packed. `ChunkSolve` has the same members.
 template <class Exec, class Scalar>
 class TileSolve {
  public:
-  TileSolve(const Instance<Exec>& instance, const TriangularPattern& pattern, const Call& call) {
-    const TilePlan plan = plan_tiles(pattern, call);
-    Queue& queue = queue_of(instance);
-    std::vector<std::int32_t> rows;
-    rows.reserve(plan.tasks.size());
-    for (const TileTask& task : plan.tasks) rows.push_back(task.row);
-    m_threads = plan.threads;
-    m_tiles = plan.tiles;
-    m_teams = plan.useful_teams;
-    m_tasks = {queue, plan.tasks, call};
-    m_references = {queue, plan.references, call};
-    m_values = {queue, pattern, plan.sources, rows, call};
-    bind_mailbox(instance);
+  using Kernel = TileKernel<Exec, Scalar>;
+  static constexpr int most_threads = sizeof(Scalar) > sizeof(double) ? 512 : 1024;
+  using Policy = OrderedPolicy<Exec, Kokkos::LaunchBounds<most_threads, 1>>;
+
+  /// `partner`, if not null, will run in the same launch.
+  TileSolve(const Instance<Exec>& instance, const TriangleView& pattern, const TileSolve* partner,
+            const Call& call)
+      : m_plan(plan_tiles(
+            instance, pattern,
+            {partner != nullptr ? partner->m_plan.threads : Subgroup<Exec>::size,
+             partner != nullptr ? partner->m_plan.threads : most_threads, Subgroup<Exec>::size},
+            call)),
+        m_entries(queue_of(instance), m_plan.sources.size(), call) {}
+
+  [[nodiscard]] const TilePlan& plan() const noexcept { return m_plan; }
+  [[nodiscard]] std::int32_t levels() const noexcept { return m_plan.levels; }
+  [[nodiscard]] std::int32_t pieces() const noexcept { return m_plan.tiles; }
+  [[nodiscard]] std::int64_t useful_teams() const noexcept { return m_plan.useful_teams; }
+
+  /// How many columns one launch takes; each needs a mailbox of its own.
+  [[nodiscard]] std::int64_t most_columns() const noexcept {
+    constexpr std::int64_t most_slots = 1 << 25;
+    return std::clamp<std::int64_t>(most_slots / (std::ssize(m_plan.tasks) + 1), 1, 64);
   }
 
-  [[nodiscard]] PackedValues<Exec, Scalar>& values() noexcept { return m_values; }
+  [[nodiscard]] Policy policy(std::int64_t blocks) const {
+    return Policy(blocks, m_plan.threads)
+        .set_scratch_size(0, Kokkos::PerTeam((m_plan.threads + 1) * sizeof(Scalar)));
+  }
 
-  void solve(const Instance<Exec>& instance, const Label& label, Vector<const Scalar> b,
-             Vector<Scalar> x) {
-    using Kernel = TileKernel<Exec, Scalar>;
-    bind_mailbox(instance);
-    OrderedPolicy<Exec, Kokkos::LaunchBounds<max_tile_threads, 1>> policy(m_tiles, m_threads);
-    policy.set_mailbox_only().set_max_teams(m_teams).set_scratch_size(
-        0, Kokkos::PerTeam((m_threads + 1) * sizeof(Scalar)));
-    parallel_for(instance, label, policy,
-                 Kernel{m_tasks.data(), m_references.data(),
-                        reinterpret_cast<const typename Kernel::Entries*>(m_values.entries()),
-                        m_values.diagonal(), std::countr_zero(static_cast<unsigned>(m_threads)),
-                        m_mailbox, b, x});
+  /// It allocates nothing, so that an update cannot fail half done.
+  void pack(const Instance<Exec>& instance, const Scalar* values) {
+    gather<Exec, Scalar>(instance, {values}, m_plan.sources.data(), m_entries);
+  }
+
+  [[nodiscard]] Kernel kernel(const Instance<Exec>& instance, const Pivots<Scalar>& pivots,
+                              std::int64_t columns) {
+    const auto slots = static_cast<std::int32_t>(m_plan.tasks.size());
+    provide_mailbox(m_mailbox, instance, slots * columns);
+    return {m_plan.tasks.data(),
+            m_plan.references.data(),
+            reinterpret_cast<const typename Kernel::Entries*>(m_entries.data()),
+            pivots,
+            std::countr_zero(static_cast<unsigned>(m_plan.threads)),
+            slots,
+            m_mailbox};
   }
 
  private:
-  void bind_mailbox(const Instance<Exec>& instance) {
-    if (m_mailbox.belongs_to(instance)) return;
-    m_mailbox = {instance, "Seira::TriangularSolver::mailbox", m_tiles * m_threads};
-  }
-
-  int m_threads = 0;
-  std::int64_t m_tiles = 0;
-  std::int64_t m_teams = 1;
-  Buffer<TileTask> m_tasks;
-  Buffer<TileReferences> m_references;
-  PackedValues<Exec, Scalar> m_values;
+  TilePlan m_plan;
+  Buffer<Scalar> m_entries;
   Mailbox<Scalar> m_mailbox;
 };
 

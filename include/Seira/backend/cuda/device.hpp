@@ -137,6 +137,12 @@ KOKKOS_FORCEINLINE_FUNCTION void lanes_barrier(std::uint64_t mask) {
 
 KOKKOS_FORCEINLINE_FUNCTION void team_barrier() { __syncthreads(); }
 
+KOKKOS_FORCEINLINE_FUNCTION void meet() { asm volatile("barrier.sync 0;" ::: "memory"); }
+
+KOKKOS_FORCEINLINE_FUNCTION bool whole_team_votes(bool vote) {
+  return __syncthreads_and(vote) != 0;
+}
+
 // A barrier hangs if a warp's threads are at two different ones, but ballots in different places do
 // meet. So each side first asks who else is there. `threadIdx.z` is 0, which the compiler cannot
 // know.

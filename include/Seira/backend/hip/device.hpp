@@ -110,6 +110,13 @@ KOKKOS_FORCEINLINE_FUNCTION void lanes_barrier(std::uint64_t /*mask*/) { subgrou
 
 KOKKOS_FORCEINLINE_FUNCTION void team_barrier() { __syncthreads(); }
 
+// The hardware's barrier counts wavefronts, wherever they are.
+KOKKOS_FORCEINLINE_FUNCTION void meet() { __syncthreads(); }
+
+KOKKOS_FORCEINLINE_FUNCTION bool whole_team_votes(bool vote) {
+  return __syncthreads_and(vote) != 0;
+}
+
 KOKKOS_FORCEINLINE_FUNCTION unsigned count_team_votes(bool vote) {
   return static_cast<unsigned>(__syncthreads_count(vote));
 }

@@ -111,6 +111,12 @@ KOKKOS_FORCEINLINE_FUNCTION void lanes_barrier(std::uint64_t /*mask*/) {}
 /// The barrier of a GPU team.
 KOKKOS_FORCEINLINE_FUNCTION void team_barrier() {}
 
+/// The same for subgroups that are at different places in the code.
+KOKKOS_FORCEINLINE_FUNCTION void meet() {}
+
+/// A barrier that tells whether all voted true. Every thread must be at this very call.
+KOKKOS_FORCEINLINE_FUNCTION bool whole_team_votes(bool vote) { return vote; }
+
 /// A barrier that counts a GPU team's votes; host/team.hpp has its own.
 KOKKOS_FORCEINLINE_FUNCTION unsigned count_team_votes(bool vote) { return vote ? 1 : 0; }
 

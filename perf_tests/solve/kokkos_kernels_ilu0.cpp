@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: Apache-2.0
+// Kokkos Kernels' ILU(0), and its GMRES with that and with Seira's.
+#include <KokkosBlas1_axpby.hpp>
+#include <KokkosSparse_CrsMatrix.hpp>
+#include <KokkosSparse_gmres.hpp>
+#include <Seira/sparse/kokkos_kernels.hpp>
+
+#include "solve/kokkos_kernels.hpp"
+
+namespace Seira::Perf {
+namespace {
+
+using Exec = DeviceContender::Exec;
+using Device = Exec::device_type;
+using Matrix = KokkosSparse::CrsMatrix<double, int, Device, void, int>;
+using AnyPreconditioner = KokkosSparse::Experimental::Preconditioner<Matrix>;
+
+/// Kokkos Kernels' own `LUPrec` repeats the analysis at every use, which this one spares it.
+class NativeIlu0 final : public AnyPreconditioner {
+ public:
+  NativeIlu0(const Matrix& matrix, Algorithm algorithm)
+      : m_matrix(matrix),
+        m_algorithm(algorithm),
+        m_lower(matrix),
+        m_upper(matrix),
+        m_middle("middle", matrix.numRows()),
+        m_solved("solved", matrix.numRows()) {
+    m_handle.create_spiluk_handle(KokkosSparse::Experimental::SPILUKAlgorithm::SEQLVLSCHD_TP1,
+                                  matrix.numRows(), m_lower.entries.size(), m_upper.entries.size());
+    spiluk_symbolic(&m_handle, 0, m_matrix.graph.row_map, m_matrix.graph.entries, m_lower.row_map,
+                    m_lower.entries, m_upper.row_map, m_upper.entries);
+    m_lower.shrink(m_handle.get_spiluk_handle()->get_nnzL());
+    m_upper.shrink(m_handle.get_spiluk_handle()->get_nnzU());
+  }
+
+  void compute() override {
+    spiluk_numeric(&m_handle, 0, m_matrix.graph.row_map, m_matrix.graph.entries, m_matrix.values,
+                   m_lower.row_map, m_lower.entries, m_lower.values, m_upper.row_map,
+                   m_upper.entries, m_upper.values);
+  }
+
+  void initialize() override {
+    for (Factor* const factor : {&m_lower, &m_upper}) {
+      factor->handle.create_sptrsv_handle(m_algorithm, m_matrix.numRows(), factor == &m_lower);
+      sptrsv_symbolic(&factor->handle, factor->row_map, factor->entries);
+    }
+  }
+
+  void apply(const Kokkos::View<const double*, Device>& x, const Kokkos::View<double*, Device>& y,
+             const char /*mode*/[], double alpha, double beta) const override {
+    const bool direct = alpha == 1 && beta == 0;
+    m_lower.solve(x, m_middle);
+    m_upper.solve(m_middle, direct ? y : m_solved);
+    if (!direct) KokkosBlas::axpby(alpha, m_solved, beta, y);
+  }
+
+  void setParameters() override {}
+  [[nodiscard]] bool isInitialized() const override { return true; }
+  [[nodiscard]] bool isComputed() const override { return true; }
+
+ private:
+  struct Factor {
+    explicit Factor(const Matrix& matrix)
+        : row_map("row_map", matrix.numRows() + 1), entries("entries", matrix.nnz()) {}
+
+    void shrink(int count) {
+      entries = Kokkos::subview(entries, std::pair(0, count));
+      values = Vector<Exec, double>("values", count);
+    }
+    void solve(const Kokkos::View<const double*, Device>& b,
+               Kokkos::View<double*, Device> x) const {
+      sptrsv_solve(&handle, row_map, entries, values, b, x);
+    }
+
+    Vector<Exec, int> row_map;
+    Vector<Exec, int> entries;
+    Vector<Exec, double> values;
+    mutable Handle handle;
+  };
+
+  Matrix m_matrix;
+  Algorithm m_algorithm;
+  Handle m_handle;
+  Factor m_lower;
+  Factor m_upper;
+  Kokkos::View<double*, Device> m_middle;
+  Kokkos::View<double*, Device> m_solved;
+};
+
+class MatrixContender : public DeviceContender {
+ public:
+  using DeviceContender::DeviceContender;
+
+ protected:
+  Matrix m_matrix{"a",      m_rows,    m_rows,   static_cast<int>(m_values.size()),
+                  m_values, m_row_map, m_entries};
+};
+
+class NativeFactorisation final : public MatrixContender {
+ public:
+  using MatrixContender::MatrixContender;
+
+  void set_up() override {
+    m_ilu = std::make_unique<NativeIlu0>(m_matrix, Algorithm::SEQLVLSCHD_TP1);
+  }
+  void solve() override { m_ilu->compute(); }
+  [[nodiscard]] std::vector<double> answer() override {
+    m_ilu->initialize();
+    m_ilu->apply(m_b, m_x, "N", 1, 0);
+    return DeviceContender::answer();
+  }
+
+ private:
+  std::unique_ptr<NativeIlu0> m_ilu;
+};
+
+/// Its step is the whole time to solution, the preconditioner's analysis included.
+class Gmres final : public MatrixContender {
+ public:
+  using Prepare = std::function<std::unique_ptr<AnyPreconditioner>(const Matrix&)>;
+
+  Gmres(const System& system, Prepare prepare)
+      : MatrixContender(system), m_prepare(std::move(prepare)) {}
+
+  void set_up() override { m_prepare(m_matrix); }
+  void solve() override {
+    Handle handle;
+    handle.create_gmres_handle(System::restart_length, System::residual_goal,
+                               System::most_restarts);
+    Kokkos::deep_copy(m_x, 0);
+    KokkosSparse::Experimental::gmres(&handle, m_matrix, m_b, m_x, m_prepare(m_matrix).get());
+    m_iterations = handle.get_gmres_handle()->get_num_iters();
+  }
+  [[nodiscard]] std::string remark() const override {
+    return std::to_string(m_iterations) + " iterations";
+  }
+
+ private:
+  Prepare m_prepare;
+  int m_iterations = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Contender> seira_gmres(const System& system) {
+  return std::make_unique<Gmres>(system, [](const Matrix& matrix) {
+    return std::make_unique<Preconditioner<Matrix, Ilu0<Exec>>>(matrix,
+                                                                Ilu0(Instance<Exec>(), matrix));
+  });
+}
+
+std::vector<Entrant> kokkos_kernels_ilu0_entrants() {
+  std::vector<Entrant> entrants = for_each_algorithm(
+      [](const System& system, Algorithm algorithm) -> std::unique_ptr<Contender> {
+        // RP's answers are wrong on a GPU, which GMRES would take all its iterations to show.
+        const bool wrong = algorithm == Algorithm::SEQLVLSCHD_RP &&
+                           !std::is_same_v<Exec::memory_space, Kokkos::HostSpace>;
+        if (system.method != Method::Gmres || wrong || overruns(algorithm, system, true) ||
+            overruns(algorithm, system, false))
+          return nullptr;
+        return std::make_unique<Gmres>(system, [algorithm](const Matrix& matrix) {
+          auto ilu = std::make_unique<NativeIlu0>(matrix, algorithm);
+          ilu->compute();
+          ilu->initialize();
+          return ilu;
+        });
+      });
+  entrants.push_back({"Kokkos Kernels", "spiluk", [](const System& system) {
+                        return system.method == Method::Ilu0
+                                   ? std::make_unique<NativeFactorisation>(system)
+                                   : nullptr;
+                      }});
+  return entrants;
+}
+
+}  // namespace Seira::Perf

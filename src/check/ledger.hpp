@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// The accesses that may still be running, by allocation.
+
+#include <Seira/instance/access.hpp>
+#include <map>
+#include <optional>
+
+#include "clock.hpp"
+
+namespace Seira::Impl::Watch {
+
+/// A call, as a report names it.
+struct Site {
+  std::string call;
+  std::string label;
+  std::string place;
+
+  friend bool operator==(const Site&, const Site&) = default;
+};
+
+struct Record {
+  Access access;
+  /// Found in a closure, so that its region is the whole allocation.
+  bool inferred = false;
+  Site site;
+  /// Null for the host.
+  std::shared_ptr<Timeline> timeline = {};
+  std::uint64_t epoch = 0;
+};
+
+struct Race {
+  std::string view;
+  Record earlier;
+  Record later;
+
+  [[nodiscard]] std::string describe() const;
+  /// The same for both orders of the pair.
+  [[nodiscard]] std::string identity() const;
+};
+
+/// Memory of one View.
+struct Known {
+  std::uintptr_t first = 0;
+  std::size_t bytes = 0;
+  /// Tells it from a later allocation at the same address.
+  std::uint64_t serial = 0;
+  std::string label;
+  std::string space;
+};
+
+class Ledger {
+ public:
+  void add(Known allocation);
+  void remove(std::uintptr_t first);
+  void forget_allocations() { m_allocations.clear(); }
+  [[nodiscard]] const Known* find(std::uintptr_t address) const;
+
+  /// Appends the earlier accesses that conflict with this one and that `clock` does not follow.
+  void find_races(const Record& record, const Clock& clock, std::vector<Race>& races);
+  void keep(Record record, const Clock& clock);
+
+  [[nodiscard]] std::size_t records() const;
+
+ private:
+  struct Entry {
+    Known known;
+    std::vector<Record> records = {};
+  };
+
+  [[nodiscard]] Entry& entry_at(std::uintptr_t address);
+
+  std::map<std::uintptr_t, Entry> m_allocations;
+  /// For declared memory that is no known View's.
+  Entry m_elsewhere;
+  std::uint64_t m_serial = 0;
+};
+
+}  // namespace Seira::Impl::Watch

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <Seira/sparse/gauss_seidel.hpp>
+#include <Seira/sparse/ilu0.hpp>
+#include <cmath>
+#include <map>
+
+#include "sparse/support.hpp"
+#include "support/serial.hpp"
+#include "support/tools.hpp"
+
+namespace Seira::Test {
+
+SEIRA_SUITE(Preconditioners);
+
+/// Sorted rows, with duplicates summed.
+inline Csr canonical(const Csr& matrix) {
+  Csr result;
+  for (int row = 0; row < matrix.rows(); ++row) {
+    std::map<int, double> sums;
+    for (int k = matrix.row_map[row]; k < matrix.row_map[row + 1]; ++k)
+      sums[matrix.entries[k]] += matrix.values[k];
+    for (const auto& [column, value] : sums) result.add(column, value);
+    result.end_row();
+  }
+  return result;
+}
+
+/// The random ones have unsymmetric patterns, unsorted rows, duplicates and long rows.
+inline std::vector<Csr> sample_matrices() {
+  return {Csr(),
+          random_matrix(1, 1, 1),
+          random_matrix(40, 6, 2),
+          random_matrix(3000, 2, 3),
+          random_matrix(4000, 4000, 4),
+          canonical(random_matrix(1500, 60, 5)),
+          Perf::grid_matrix(5, 90),
+          Perf::with_benchmark_values(Perf::grid_matrix(27, 26))};
+}
+
+SEIRA_TEST(Preconditioners, FieldReport28SweepsFollowTheSerialOrder) {
+  const auto instance = make_instance<Exec>("sweep", {.threads = 4});
+  for (const Csr& matrix : sample_matrices()) {
+    const DeviceCsr<Exec> a(matrix);
+    const GaussSeidel solver(instance, a.row_map, a.entries, a.values);
+    const std::vector<double> b = Perf::right_hand_side(matrix.rows());
+    for (const SweepOptions options : {SweepOptions{},
+                                       {Sweep::Backward, 3, 1.3},
+                                       {Sweep::Symmetric, 2, 0.7},
+                                       {Sweep::Forward, 2, 1.1, true},
+                                       {Sweep::Forward, 0}}) {
+      std::vector<double> expected(b.size(), options.from_zero ? 0 : 3);
+      const auto x =
+          to_view<Exec, double>("x", std::vector(b.size(), options.from_zero ? std::nan("") : 3));
+      solver.sweep(instance, to_view<Exec, double>("b", b), x, options);
+      for (int sweep = 0; sweep < options.sweeps; ++sweep) {
+        if (options.direction != Sweep::Backward)
+          Perf::serial_sweep(matrix, true, options.omega, b, expected);
+        if (options.direction != Sweep::Forward)
+          Perf::serial_sweep(matrix, false, options.omega, b, expected);
+      }
+      EXPECT_LE(error_against(x, expected), 1e-12)
+          << matrix.rows() << " rows, omega " << options.omega;
+    }
+  }
+}
+
+SEIRA_TEST(Preconditioners, FieldReport28TheSerialIterationCountInOneLaunch) {
+  const Csr matrix = Perf::grid_matrix(5, 40);
+  const std::vector<double> b = Perf::right_hand_side(matrix.rows());
+  SweepOptions options{.sweeps = 0, .omega = 1.8, .from_zero = true};
+  for (std::vector<double> x(b.size()); Perf::relative_residual(matrix, b, x) > 1e-6;
+       ++options.sweeps) {
+    Perf::serial_sweep(matrix, true, options.omega, b, x);
+  }
+  const auto instance = make_instance<Exec>("sweep", {.threads = 4});
+  const DeviceCsr<Exec> a(matrix);
+  const GaussSeidel solver(instance, a.row_map, a.entries, a.values);
+  const auto rhs = to_view<Exec, double>("b", b);
+  const Vector<Exec, double> x("x", b.size());
+  EXPECT_EQ(observe([&] { solver.sweep(instance, rhs, x, options); }).kernels.size(), 1U);
+  const std::vector<double> converged = to_vector(x);
+  EXPECT_LE(Perf::relative_residual(matrix, b, converged), 1e-6);
+  --options.sweeps;
+  solver.sweep(instance, rhs, x, options);
+  EXPECT_GT(Perf::relative_residual(matrix, b, to_vector(x)), 1e-6);
+  solver.sweep(instance, rhs, x, {.omega = options.omega});
+  EXPECT_TRUE(same(to_vector(x), converged));
+}
+
+SEIRA_TEST(Preconditioners, FieldReport28FactorsAreTheSerialOnes) {
+  const auto instance = make_instance<Exec>("factor", {.threads = 4});
+  for (const Csr& matrix : sample_matrices()) {
+    const DeviceCsr<Exec> a(matrix);
+    const Ilu0 ilu(instance, a.row_map, a.entries, a.values);
+    const std::vector<double> b = Perf::right_hand_side(matrix.rows());
+    const auto x = to_view<Exec, double>("x", b);
+    ilu.apply(instance, x, x);
+    EXPECT_LE(error_against(x, Perf::apply_ilu0(Perf::serial_ilu0(canonical(matrix)), b)), 1e-12)
+        << matrix.rows() << " rows";
+
+    ilu.apply(instance, to_view<Exec, double>("b", b), x, Transpose::Yes);
+    const Csr flipped = Perf::transposed(canonical(matrix));
+    EXPECT_LE(error_against(x, Perf::apply_ilu0(Perf::serial_ilu0(flipped), b)), 1e-12)
+        << matrix.rows() << " rows";
+  }
+}
+
+SEIRA_TEST(Preconditioners, FieldReport25NewValuesHalveTheAnswer) {
+  const auto instance = make_instance<Exec>("factor");
+  Csr matrix = random_matrix(900, 40, 6);
+  const DeviceCsr<Exec> a(matrix);
+  Ilu0 ilu(instance, a.row_map, a.entries, a.values);
+  GaussSeidel sweeps(instance, a.row_map, a.entries, a.values);
+  const auto b = to_view<Exec, double>("b", Perf::right_hand_side(matrix.rows()));
+  const auto answers = [&](double scale) {
+    const Kokkos::View<double**, Kokkos::LayoutLeft, typename Exec::memory_space> x(
+        "x", matrix.rows(), 2);
+    ilu.apply(instance, b, Kokkos::subview(x, Kokkos::ALL, 0));
+    sweeps.sweep(instance, b, Kokkos::subview(x, Kokkos::ALL, 1), {.direction = Sweep::Symmetric});
+    std::vector<double> both = to_vector(x);
+    for (double& value : both) value *= scale;
+    return both;
+  };
+  const std::vector<double> halves = answers(0.5);
+  for (double& value : matrix.values) value *= 2;
+  const auto doubled = to_view<Exec, double>("doubled", matrix.values);
+  const auto kernels = observe([&] { ilu.update_values(instance, doubled); }).kernels;
+  EXPECT_EQ(std::ranges::count(kernels, "Seira::Ilu0::factorise"), 1);
+  sweeps.update_values(instance, doubled);
+  EXPECT_TRUE(same(answers(1), halves));
+
+  const Vector<Exec, double> zeros("zeros", matrix.values.size());
+  EXPECT_THAT(error_of([&] { ilu.update_values(instance, zeros); }),
+              HasSubstr("row 0 has a zero pivot"));
+  EXPECT_THAT(error_of([&] { sweeps.update_values(instance, zeros); }),
+              HasSubstr("row 0 has a zero diagonal"));
+  EXPECT_TRUE(same(answers(1), halves));
+}
+
+SEIRA_TEST(Preconditioners, FieldReports26And27BadMatricesNameTheirRow) {
+  const auto instance = make_instance<Exec>("refuse");
+  const auto refusals = [&](const Csr& matrix) {
+    const DeviceCsr<Exec> a(matrix);
+    return std::vector{error_of([&] { Ilu0(instance, a.row_map, a.entries, a.values); }),
+                       error_of([&] { GaussSeidel(instance, a.row_map, a.entries, a.values); })};
+  };
+  EXPECT_THAT(refusals(from_rows({{{0, 1}, {0, 1}}, {{0, 1}}})),
+              Each(HasSubstr("row 1 is missing its diagonal")));
+  EXPECT_THAT(refusals(from_rows({{{0, 1}}, {{1, 1}, {7, 1}}})),
+              Each(HasSubstr("row 1 has column index 7")));
+  EXPECT_THAT(refusals({{0, 2, 1}, {0, 1}, {1, 1}}), Each(HasSubstr("row 1 has offsets 2 to 1")));
+
+  // A chain whose pivots are all 1, until that of row 5 cancels; its diagonal is not zero.
+  Csr chain;
+  for (int row = 0; row < 9; ++row) {
+    if (row > 0) chain.add(row - 1, 1);
+    chain.add(row, row == 0 || row == 5 ? 1 : 2);
+    if (row < 8) chain.add(row + 1, 1);
+    chain.end_row();
+  }
+  EXPECT_THAT(refusals(chain),
+              ElementsAre(HasSubstr("row 5 has a zero pivot"), "nothing was thrown"));
+  EXPECT_THAT(refusals(from_rows({{{0, 49}, {1, 49}}, {{0, 49}, {1, 49}}})).front(),
+              HasSubstr("row 1 has a zero pivot"));
+  EXPECT_THAT(refusals(from_rows({{{0, 1}, {1, 1}}, {{0, 1}, {1, 0}}})),
+              ElementsAre("nothing was thrown", HasSubstr("row 1 has a zero diagonal")));
+}
+
+SEIRA_TEST(Preconditioners, BadSweepsAreRefused) {
+  const auto instance = make_instance<Exec>("refuse");
+  const DeviceCsr<Exec> a(Perf::grid_matrix(5, 3));
+  const GaussSeidel solver(instance, a.row_map, a.entries, a.values);
+  const Vector<Exec, double> b("b", 9);
+  const Vector<Exec, double> x("x", 9);
+  const auto refusal = [&](const SweepOptions& options) {
+    return error_of([&] { solver.sweep(instance, b, x, options); });
+  };
+  for (const double omega : {0.0, 2.0, std::nan("")})
+    EXPECT_THAT(refusal({.omega = omega}), HasSubstr("omega is"));
+  EXPECT_THAT(refusal({.sweeps = -1}), HasSubstr("cannot do -1 sweeps"));
+  EXPECT_THAT(refusal({.sweeps = 0x7FFFFFFF}), HasSubstr("at most"));
+  EXPECT_THAT(error_of([&] { solver.sweep(instance, x, x); }), HasSubstr("x overlaps b"));
+}
+
+}  // namespace Seira::Test
