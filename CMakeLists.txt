@@ -3,6 +3,8 @@ project(Seira VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Ordered execution for Kok
 
 option(SEIRA_ENABLE_TESTS "Build the unit tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(SEIRA_ENABLE_PERF_TESTS "Build the benchmarks and programs" ${PROJECT_IS_TOP_LEVEL})
+option(SEIRA_ENABLE_COMM "Build Seira::comm if MPI is found" ON)
+option(SEIRA_ENABLE_NCCL "Give Seira::comm the NCCL transport if NCCL is found" ON)
 option(SEIRA_WARNINGS_AS_ERRORS "Treat warnings in Seira's own targets as errors" OFF)
 set(SEIRA_TEST_DATA "" CACHE PATH "Folder of outside test data; tests that need it skip without")
 
@@ -17,15 +19,39 @@ include(cmake/Warnings.cmake)
 
 file(GLOB_RECURSE seira_sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE seira_headers CONFIGURE_DEPENDS include/*.hpp)
-add_library(seira ${seira_sources})
-add_library(Seira::seira ALIAS seira)
-target_sources(seira PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${seira_headers})
-target_compile_features(seira PUBLIC cxx_std_20)
+file(GLOB comm_sources CONFIGURE_DEPENDS src/comm/*.cpp)
+file(GLOB comm_headers CONFIGURE_DEPENDS include/Seira/comm.hpp include/Seira/comm/*.hpp)
+file(GLOB sparse_sources CONFIGURE_DEPENDS src/sparse/*.cpp)
+list(REMOVE_ITEM seira_sources ${comm_sources})
+list(REMOVE_ITEM seira_headers ${comm_headers})
+
+# Most of a source's compile time is Kokkos's headers, so sources are compiled in groups.
+set_source_files_properties(${seira_sources} ${comm_sources} PROPERTIES UNITY_GROUP core)
+set_source_files_properties(${sparse_sources} PROPERTIES UNITY_GROUP sparse)
+
+function(seira_add_library name exported sources headers)
+  add_library(${name} ${sources})
+  add_library(Seira::${exported} ALIAS ${name})
+  target_sources(${name} PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${headers})
+  target_compile_features(${name} PUBLIC cxx_std_20)
+  set_target_properties(${name} PROPERTIES EXPORT_NAME ${exported} POSITION_INDEPENDENT_CODE ON
+                        CXX_VISIBILITY_PRESET default UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  seira_set_warnings(${name})
+endfunction()
+
+seira_add_library(seira seira "${seira_sources}" "${seira_headers}")
 target_link_libraries(seira PUBLIC Kokkos::kokkos Threads::Threads)
-set_target_properties(seira PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default)
-# Most of a source's compile time is Kokkos's headers.
-set_target_properties(seira PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 13)
-seira_set_warnings(seira)
+
+if(SEIRA_HAS_COMM)
+  seira_add_library(seira_comm comm "${comm_sources}" "${comm_headers}")
+  target_link_libraries(seira_comm PUBLIC seira MPI::MPI_CXX PRIVATE ${CMAKE_DL_LIBS})
+  target_compile_definitions(seira_comm PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  if(NCCL_FOUND)
+    target_compile_definitions(seira_comm PRIVATE SEIRA_WITH_NCCL)
+    target_include_directories(seira_comm SYSTEM PRIVATE ${SEIRA_NCCL_INCLUDE_DIR})
+    target_link_libraries(seira_comm PRIVATE ${SEIRA_NCCL_LIBRARY})
+  endif()
+endif()
 
 include(cmake/Install.cmake)
 

@@ -1,4 +1,4 @@
-# Finds Kokkos, and the optional packages that only tests and benchmarks use.
+# Finds Kokkos, what Seira::comm needs, and the optional packages of tests and benchmarks.
 
 if(NOT TARGET Kokkos::kokkos)
   find_package(Kokkos REQUIRED)
@@ -8,6 +8,24 @@ if(Kokkos_VERSION AND (Kokkos_VERSION VERSION_LESS 4.5 OR Kokkos_VERSION VERSION
 endif()
 find_package(Threads REQUIRED)
 message(STATUS "Seira: Kokkos ${Kokkos_VERSION}, back ends: ${Kokkos_DEVICES}")
+
+if("CUDA" IN_LIST Kokkos_DEVICES)
+  find_package(CUDAToolkit QUIET)
+endif()
+
+set(SEIRA_HAS_COMM FALSE)
+set(NCCL_FOUND FALSE)
+if(SEIRA_ENABLE_COMM)
+  find_package(MPI QUIET COMPONENTS CXX)
+  set(SEIRA_HAS_COMM ${MPI_FOUND})
+endif()
+if(SEIRA_HAS_COMM AND SEIRA_ENABLE_NCCL AND "CUDA" IN_LIST Kokkos_DEVICES)
+  find_library(SEIRA_NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR})
+  find_path(SEIRA_NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  if(SEIRA_NCCL_LIBRARY AND SEIRA_NCCL_INCLUDE_DIR)
+    set(NCCL_FOUND TRUE)
+  endif()
+endif()
 
 if(NOT SEIRA_ENABLE_TESTS AND NOT SEIRA_ENABLE_PERF_TESTS)
   return()
@@ -24,19 +42,10 @@ if(TARGET Kokkos::kokkoskernels)
 else()
   set(SEIRA_KOKKOS_KERNELS KokkosKernels::all_libs)  # as Trilinos installs it
 endif()
-find_package(MPI QUIET COMPONENTS CXX)
 find_package(benchmark QUIET)
 set(cuSPARSE_FOUND FALSE)
-set(NCCL_FOUND FALSE)
-if("CUDA" IN_LIST Kokkos_DEVICES)
-  find_package(CUDAToolkit QUIET)
-  if(TARGET CUDA::cusparse)
-    set(cuSPARSE_FOUND TRUE)
-  endif()
-  find_library(SEIRA_NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR})
-  if(SEIRA_NCCL_LIBRARY)
-    set(NCCL_FOUND TRUE)
-  endif()
+if("CUDA" IN_LIST Kokkos_DEVICES AND TARGET CUDA::cusparse)
+  set(cuSPARSE_FOUND TRUE)
 endif()
 
 foreach(package KokkosKernels MPI NCCL cuSPARSE benchmark)

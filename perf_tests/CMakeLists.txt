@@ -58,6 +58,13 @@ function(seira_add_benchmark name)
   seira_set_warnings(seira_bench_${name})
 endfunction()
 
+if(TARGET Seira::comm)
+  add_executable(seira_bench_comm benchmarks/comm.cpp benchmarks/context.cpp)
+  target_link_libraries(seira_bench_comm PRIVATE Seira::comm seira_support benchmark::benchmark)
+  set_target_properties(seira_bench_comm PROPERTIES UNITY_BUILD ON)
+  seira_set_warnings(seira_bench_comm)
+endif()
+
 seira_add_benchmark(instance)
 seira_add_benchmark(ordered)
 seira_add_benchmark(program)

@@ -36,6 +36,22 @@ if(KokkosKernels_FOUND)
   target_link_libraries(seira_kokkos_kernels_tests PRIVATE ${SEIRA_KOKKOS_KERNELS})
 endif()
 
+if(TARGET Seira::comm)
+  include(../docs/examples/mpi/MpiTests.cmake)
+  add_executable(seira_comm_tests comm/main.cpp comm/test_transfers.cpp comm/test_order.cpp
+                                  comm/test_errors.cpp comm/test_races.cpp)
+  target_include_directories(seira_comm_tests PRIVATE .)
+  target_link_libraries(seira_comm_tests PRIVATE Seira::comm seira_support GTest::gmock)
+  set_target_properties(seira_comm_tests PROPERTIES UNITY_BUILD ON)
+  seira_set_warnings(seira_comm_tests)
+  set(comm_tests $<TARGET_FILE:seira_comm_tests>)
+  seira_add_mpi_test(Comm "1;2;4" ${comm_tests} --gtest_filter=-Huge*)
+  seira_add_mpi_test(Comm.Funneled "1;2" ${comm_tests} --gtest_filter=-Huge* funneled kokkos-first)
+  seira_add_mpi_test(Comm.Checked "1;2" ${CMAKE_COMMAND} -E env SEIRA_CHECK=throw ${comm_tests}
+                     --gtest_filter=CommRaces*:*.Collectives)
+  seira_add_mpi_test(Comm.Huge 2 ${comm_tests} --gtest_filter=Huge* kokkos-first)
+endif()
+
 function(seira_add_script_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <Seira/comm/job.hpp>
+#include <Seira/comm/request.hpp>
+#include <chrono>
+#include <memory>
+#include <string>
+
+namespace Seira {
+
+enum class Transport : std::uint8_t { Mpi, Nccl };
+
+struct CommunicatorOptions {
+  /// The preferred one. NCCL serves only if it is built, all ranks prefer it, and each has a GPU
+  /// instance on a GPU of its own.
+  Transport transport = Transport::Mpi;
+  /// `instance.wait(request)` holds a GPU's stream instead of the host.
+  bool device_wait = false;
+  /// How long such a stream is held before its wait fails, and how long a finalize waits for a
+  /// transfer.
+  std::chrono::duration<double> timeout = std::chrono::seconds(60);
+  /// False sends device memory through pinned buffers even if MPI could take it.
+  bool gpu_aware = true;
+};
+
+namespace Impl {
+
+class Link;
+
+/// What a communicator knows once it is made.
+struct LinkFacts {
+  int rank = 0;
+  int size = 1;
+  Transport transport = Transport::Mpi;
+  bool blocking = false;
+  bool gpu_aware = false;
+};
+
+std::shared_ptr<Link> open_link(Queue& queue, MPI_Comm comm, const CommunicatorOptions& options,
+                                const Call& call);
+const LinkFacts& facts_of(const Link& link) noexcept;
+Request post(const std::shared_ptr<Link>& link, Queue& queue, Job&& job,
+             const TransferOptions& options);
+
+}  // namespace Impl
+
+/// Transfers that start after the work already on an instance. Posting one does not block the host,
+/// unless `blocking()`. Views may have any rank and layout: elements travel in the order of their
+/// indices, the last one fastest, and both sides must have the same number of bytes. Messages with
+/// the same ranks and tag keep their posting order, and so do collectives, which all ranks must
+/// post in the same order. A peer may be `MPI_PROC_NULL`. Copies share one communicator.
+template <ExecutionSpace Exec = Kokkos::DefaultExecutionSpace>
+class Communicator {
+ public:
+  using execution_space = Exec;
+
+  /// Collective over `comm`, of which it keeps a private duplicate. The host waits for the other
+  /// ranks, and may wait for the whole GPU.
+  Communicator(const Instance<Exec>& instance, MPI_Comm comm,
+               const CommunicatorOptions& options = {})
+      : m_instance(instance),
+        m_link(Impl::open_link(Impl::queue_of(instance), comm, options,
+                               {"Communicator", instance.label()})) {}
+
+  // There is no move, so that no handle is ever empty.
+  Communicator(const Communicator&) = default;
+  Communicator& operator=(const Communicator&) = default;
+  ~Communicator() = default;
+
+  [[nodiscard]] const Instance<Exec>& instance() const noexcept { return m_instance; }
+  [[nodiscard]] int rank() const noexcept { return Impl::facts_of(*m_link).rank; }
+  [[nodiscard]] int size() const noexcept { return Impl::facts_of(*m_link).size; }
+  /// The one that the ranks agreed on.
+  [[nodiscard]] Transport transport() const noexcept { return Impl::facts_of(*m_link).transport; }
+  /// True without `MPI_THREAD_MULTIPLE`: each call then holds the host until its data is ready, and
+  /// transfers go on only during Seira's communication calls.
+  [[nodiscard]] bool blocking() const noexcept { return Impl::facts_of(*m_link).blocking; }
+  /// Whether point-to-point calls give device memory to the transport directly.
+  [[nodiscard]] bool gpu_aware() const noexcept { return Impl::facts_of(*m_link).gpu_aware; }
+
+  /// Like each call below, it starts after the work already on the instance, and the host does not
+  /// wait.
+  template <Sendable View>
+  [[nodiscard]] Request isend(const View& view, int to, int tag = 0,
+                              const TransferOptions& options = {}) const {
+    return post({.name = "Communicator::isend",
+                 .kind = Job::Exchange,
+                 .in = Message::of(view),
+                 .to = to,
+                 .tag = tag,
+                 .one_sided = true},
+                options);
+  }
+
+  template <Receivable View>
+  [[nodiscard]] Request irecv(const View& view, int from, int tag = 0,
+                              const TransferOptions& options = {}) const {
+    return post({.name = "Communicator::irecv",
+                 .kind = Job::Exchange,
+                 .out = Message::of(view),
+                 .from = from,
+                 .tag = tag,
+                 .one_sided = true},
+                options);
+  }
+
+  /// Here and below, the Views may overlap.
+  template <Sendable In, Receivable Out>
+  [[nodiscard]] Request sendrecv(const In& in, int to, const Out& out, int from, int tag = 0,
+                                 const TransferOptions& options = {}) const {
+    return post(
+        {"Communicator::sendrecv", Job::Exchange, Message::of(in), Message::of(out), to, from, tag},
+        options);
+  }
+
+  template <Sendable In, Receivable<In> Out>
+    requires Reducible<typename Out::value_type>
+  [[nodiscard]] Request allreduce(const In& in, const Out& out,
+                                  Reduction reduction = Reduction::Sum,
+                                  const TransferOptions& options = {}) const {
+    return post({.name = "Communicator::allreduce",
+                 .kind = Job::Allreduce,
+                 .in = Message::of(in),
+                 .out = Message::of(out),
+                 .reduction = reduction,
+                 .number = Impl::number_of<typename Out::value_type>},
+                options);
+  }
+
+  template <Receivable View>
+  [[nodiscard]] Request broadcast(const View& view, int root,
+                                  const TransferOptions& options = {}) const {
+    Job job{.name = "Communicator::broadcast", .kind = Job::Broadcast, .from = root};
+    (root == rank() ? job.in : job.out) = Message::of(view);
+    return post(std::move(job), options);
+  }
+
+  /// `out` gets each rank's `in`, one after another.
+  template <Sendable In, Receivable<In> Out>
+  [[nodiscard]] Request allgather(const In& in, const Out& out,
+                                  const TransferOptions& options = {}) const {
+    return post({"Communicator::allgather", Job::Allgather, Message::of(in), Message::of(out)},
+                options);
+  }
+
+  /// Both Views have `size()` equal parts. Part r of `in` goes to rank r, and part r of `out` comes
+  /// from it.
+  template <Sendable In, Receivable<In> Out>
+  [[nodiscard]] Request alltoall(const In& in, const Out& out,
+                                 const TransferOptions& options = {}) const {
+    return post({"Communicator::alltoall", Job::Alltoall, Message::of(in), Message::of(out)},
+                options);
+  }
+
+  /// Completes once every rank's instance has reached its barrier.
+  [[nodiscard]] Request barrier(const TransferOptions& options = {}) const {
+    return post({"Communicator::barrier", Job::Barrier}, options);
+  }
+
+ private:
+  using Job = Impl::Job;
+  using Message = Impl::Message;
+
+  [[nodiscard]] Request post(Job&& job, const TransferOptions& options) const {
+    return Impl::post(m_link, Impl::queue_of(m_instance), std::move(job), options);
+  }
+
+  Instance<Exec> m_instance;
+  std::shared_ptr<Impl::Link> m_link;
+};
+
+}  // namespace Seira

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <Seira/instance/queue.hpp>
+#include <memory>
+#include <utility>
+
+namespace Seira {
+namespace Impl {
+class Transfer;
+}
+
+/// The completion of a transfer, which no fence covers. `instance.wait(request)` orders an
+/// instance's later work after it. Copies stand for the same transfer, and a default-made one is
+/// complete. Dropping it never cancels the transfer, which keeps its Views alive until it is done.
+class Request {
+ public:
+  Request() = default;
+  explicit Request(std::shared_ptr<Impl::Transfer> transfer) : m_transfer(std::move(transfer)) {}
+  Request(const Request&) = default;
+  Request(Request&&) = default;
+  Request& operator=(const Request&) = default;
+  Request& operator=(Request&&) = default;
+  ~Request();
+
+  /// Whether the transfer is complete and visible. The host does not wait. Throws if it failed.
+  [[nodiscard]] bool test() const;
+
+  /// The host waits for the transfer. Throws if it failed, or an ordered launch before it did.
+  void wait(const Label& label = "Seira::Request::wait") const;
+
+  /// For `Instance::wait`.
+  void impl_order_before(Impl::Queue& queue, const Impl::Call& call) const;
+
+ private:
+  std::shared_ptr<Impl::Transfer> m_transfer;
+};
+
+}  // namespace Seira

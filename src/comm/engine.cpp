@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "engine.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <iostream>
+
+namespace Seira::Impl {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+}  // namespace
+
+Engine& Engine::get() {
+  static auto* const engine = new Engine;
+  return *engine;
+}
+
+void Engine::start(const Call& call) {
+  int flag = 0;
+  MPI_Finalized(&flag);
+  if (flag != 0) call.fail("MPI has been finalized");
+  MPI_Initialized(&flag);
+  if (flag == 0) call.fail("MPI is not initialized; call MPI_Init_thread with MPI_THREAD_MULTIPLE");
+  std::call_once(m_started, [this] {
+    MPI_Query_thread(&m_thread_level);
+    // MPI deletes the attributes of MPI_COMM_SELF first of all when it is finalized.
+    int key = MPI_KEYVAL_INVALID;
+    MPI_Comm_create_keyval(
+        MPI_COMM_NULL_COPY_FN,
+        [](MPI_Comm, int, void*, void*) -> int {
+          get().shut_down("MPI has been finalized");
+          return MPI_SUCCESS;
+        },
+        &key, nullptr);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+    MPI_Comm_free_keyval(&key);
+    Kokkos::push_finalize_hook([this] { shut_down("Kokkos has been finalized"); });
+    if (threaded()) m_thread = std::thread([this] { run(); });
+  });
+  require_running(call);
+}
+
+void Engine::require_running(const Call& call) const {
+  if (const char* const cause = m_stopped.load()) call.fail(cause);
+  if (m_thread_level >= MPI_THREAD_SERIALIZED) return;
+  int main_thread = 0;
+  MPI_Is_thread_main(&main_thread);
+  if (main_thread == 0)
+    call.fail("MPI was initialized for its main thread alone; ask for MPI_THREAD_MULTIPLE");
+}
+
+void Engine::adopt(const std::shared_ptr<Link>& link) {
+  const std::lock_guard lock(m_exchange);
+  std::erase_if(m_links, [](const std::weak_ptr<Link>& each) { return each.expired(); });
+  m_links.push_back(link);
+}
+
+void Engine::add(const std::shared_ptr<Transfer>& transfer) {
+  const bool needs_gpu = transfer->needs_gpu();
+  // A host's send can leave at once. A receive is left to its wait, which probes for it anyway.
+  if (const std::unique_lock lock(m_drive, std::try_to_lock); lock && !needs_gpu && !m_asleep) {
+    take_posted();
+    m_held.clear();
+    for (const auto& each : m_active) each->start(m_held, Transfer::Nothing);
+    m_active.emplace_back(transfer)->start(m_held, Transfer::Sends);
+    return;
+  }
+  const std::lock_guard lock(m_exchange);
+  m_posted.push_back(transfer);
+  m_any_posted = true;
+  if (m_asleep.exchange(false) || (needs_gpu && !m_urgent)) m_wake.notify_one();
+  m_urgent = m_urgent || needs_gpu;
+}
+
+void Engine::take_posted() {
+  if (!m_any_posted) return;
+  const std::lock_guard lock(m_exchange);
+  std::ranges::move(m_posted, std::back_inserter(m_active));
+  m_posted.clear();
+  m_any_posted = false;
+}
+
+bool Engine::drive(bool may_use_gpu) {
+  take_posted();
+  may_use_gpu = may_use_gpu && std::ranges::none_of(m_active, &Transfer::holds_a_stream);
+  m_held.clear();
+  for (const auto& transfer : m_active) {
+    transfer->start(m_held, Transfer::All);
+    transfer->advance();
+    if (!may_use_gpu || !transfer->arrived() || !transfer->claim_delivery()) continue;
+    try {
+      transfer->deliver(nullptr);
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the transfer keeps the error
+    }
+  }
+  return std::erase_if(m_active, [this](const std::shared_ptr<Transfer>& transfer) {
+           if (!transfer->done()) return false;
+           const std::lock_guard lock(m_exchange);
+           m_unloaded.push_back(transfer->unload());
+           m_any_unloaded.store(true, std::memory_order_release);
+           transfer->settle();
+           if (!transfer->failed()) return true;
+           std::erase_if(m_failed, [](const auto& each) { return each->error_seen.load(); });
+           m_failed.push_back(transfer);
+           return true;
+         }) > 0;
+}
+
+void Engine::poll(Transfer& transfer) {
+  m_driven.store(true, std::memory_order_relaxed);
+  if (const std::unique_lock lock(m_drive, std::try_to_lock); lock && m_stopped == nullptr)
+    drive(true);
+  if (transfer.arrived() && !transfer.done() && transfer.claim_delivery())
+    transfer.deliver(nullptr);
+}
+
+bool Engine::gate(const std::shared_ptr<Transfer>& transfer, Queue& queue, const Call& call) {
+  auto source = std::make_unique<StreamFailure>(transfer, call);
+  const StreamFailure* const seen = source.get();
+  if (!transfer->on_stream) {
+    // The lock keeps the engine's thread from being inside a GPU call when the stream stops.
+    std::unique_lock drive_lock(m_drive);
+    if (!transfer->gate(queue, source->outcome(), call, drive_lock)) return false;
+  }
+  const auto log = std::make_shared<FailureLog>();
+  log->set_source(std::move(source));
+  queue.coverage().add(log, 1);
+
+  std::vector<Gate> ended;
+  {
+    const std::lock_guard lock(m_exchange);
+    const auto rest =
+        std::ranges::partition(m_gates, [](const Gate& each) { return !each.source->ended(); });
+    ended.assign(rest.begin(), rest.end());
+    m_gates.erase(rest.begin(), rest.end());
+    m_gates.push_back({log, seen});
+  }
+  for (const Gate& each : ended) each.log->close();
+  return true;
+}
+
+void Engine::release_cargo() noexcept {
+  if (!m_any_unloaded || inside_kernel()) return;
+  for (bool more = true; more;) {
+    std::shared_ptr<Cargo> cargo;  // dropped after the lock
+    const std::lock_guard lock(m_exchange);
+    if (m_unloaded.empty()) return;
+    cargo = std::move(m_unloaded.back());
+    m_unloaded.pop_back();
+    more = !m_unloaded.empty();
+    m_any_unloaded.store(more, std::memory_order_release);
+  }
+}
+
+// It spins while a GPU is involved and no wait is driving. Transfers between hosts are left to
+// their waits, so for them it only looks in now and then, and it sleeps once there have been none
+// for a while.
+void Engine::run() {
+  auto last_change = Clock::now();
+  while (m_stopped == nullptr) {
+    std::unique_lock drive_lock(m_drive, std::try_to_lock);
+    const bool driven = m_driven.exchange(false) || !drive_lock;
+    if (driven || m_any_posted) last_change = Clock::now();
+    if (!driven && drive(true)) last_change = Clock::now();
+    const bool quiet = Clock::now() - last_change > 100ms;
+
+    std::unique_lock lock(m_exchange);
+    if (m_stopped != nullptr) return;
+    if (drive_lock && m_posted.empty()) {
+      m_urgent = std::ranges::any_of(m_active, &Transfer::needs_gpu);
+      m_asleep = quiet && m_active.empty();
+    }
+    if (drive_lock) drive_lock.unlock();
+    if (m_asleep) {
+      m_wake.wait(lock);
+    } else if (m_urgent && !driven && !quiet) {
+      lock.unlock();
+      std::this_thread::yield();
+    } else {
+      m_wake.wait_for(lock, m_urgent ? 50us : 1000us);
+    }
+  }
+}
+
+// Giving up on one transfer may release a stream, behind which others wait for their data.
+void Engine::finish_or_abandon() {
+  take_posted();
+  for (auto last_change = Clock::now(); !m_active.empty(); std::this_thread::yield()) {
+    if (drive(true)) last_change = Clock::now();
+    const auto waited = Clock::now() - last_change;
+    const auto given_up = std::erase_if(m_active, [&](const std::shared_ptr<Transfer>& transfer) {
+      if (waited < std::chrono::nanoseconds(transfer->link().timeout_ns) ||
+          transfer->waits_for_data())
+        return false;
+      transfer->abandon();
+      m_failed.push_back(transfer);
+      // MPI or the GPU may still touch its memory, so that is kept for good.
+      m_abandoned.push_back(transfer->unload());
+      transfer->settle();
+      return true;
+    });
+    if (given_up > 0) last_change = Clock::now();
+  }
+  for (const auto& cargo : m_abandoned) cargo->link->comm = MPI_COMM_NULL;
+}
+
+void Engine::shut_down(const char* cause) {
+  {
+    const std::lock_guard lock(m_exchange);
+    if (m_stopped != nullptr) return;
+    m_stopped = cause;
+  }
+  m_wake.notify_one();
+  if (m_thread.joinable()) m_thread.join();
+  {
+    const std::lock_guard lock(m_drive);
+    finish_or_abandon();
+  }
+  for (const auto& transfer : m_failed) {
+    if (!transfer->error_seen)
+      std::cerr << "Seira: no wait saw this failure before finalize:\n"
+                << transfer->error() << '\n';
+  }
+  release_cargo();
+  for (const std::weak_ptr<Link>& each : m_links) {
+    if (const auto link = each.lock()) link->close();
+  }
+}
+
+}  // namespace Seira::Impl

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "side.hpp"
+
+#include <Seira/backend/device.hpp>
+#include <cstring>
+
+namespace Seira::Impl {
+namespace {
+
+/// One kernel for all element types.
+struct MoveElement {
+  char* view;
+  char* dense;
+  std::int64_t bytes;
+  Direction direction;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t in_dense, std::int64_t in_view) const {
+    char* const packed = dense + in_dense * bytes;
+    char* const element = view + in_view * bytes;
+    char* const to = direction == Direction::Pack ? packed : element;
+    const char* const from = direction == Direction::Pack ? element : packed;
+    const auto misalignment =
+        reinterpret_cast<std::uintptr_t>(view) | static_cast<std::uintptr_t>(bytes);
+    if (misalignment % 8 == 0) {
+      copy<8>(to, from);
+    } else if (misalignment % 4 == 0) {
+      copy<4>(to, from);
+    } else {
+      copy<1>(to, from);
+    }
+  }
+
+  template <int Width>
+  KOKKOS_FUNCTION void copy(char* to, const char* from) const {
+    for (std::int64_t at = 0; at < bytes; at += Width) {
+      memcpy(__builtin_assume_aligned(to + at, Width), __builtin_assume_aligned(from + at, Width),
+             Width);
+    }
+  }
+};
+
+struct HoldStream {
+  const std::uint64_t* word;
+  std::uint64_t* outcome;
+  std::uint64_t* echo;
+  std::uint64_t timeout_ns;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t /*index*/) const {
+    const std::uint64_t start = Device::nanoseconds();
+    bool open = false;
+    for (unsigned polls = 1; !open; ++polls) {
+      const bool late = Device::nanoseconds() > start + timeout_ns;
+      open = Device::load_acquire_system(word) != 0;
+      if (late) break;
+      Device::back_off(polls);
+    }
+    Device::store_release_system(echo, open ? GatePassed : GateTimedOut);
+    Device::store_release_system(outcome, open ? GatePassed : GateTimedOut);
+  }
+};
+
+template <class Kernel>
+void launch_on(Queue& queue, const char* label, std::int64_t count, const Kernel& kernel,
+               const Call& call) {
+  const Operation operation(queue, call);
+  const SideExec& exec = static_cast<StreamOn<SideExec>&>(queue.stream()).exec();
+  Kokkos::parallel_for(label, policy_on(exec, LongRange<SideExec>(0, count), call), kernel);
+}
+
+Instance<SideExec> open_side(int device, const Call& call) {
+  return InstanceAccess::open<SideExec>(Origin::Private, {.device = device, .high_priority = true},
+                                        call);
+}
+
+}  // namespace
+
+void move_here(const Message& message, void* dense, Direction direction) {
+  if (message.box.contiguous()) {
+    std::memcpy(direction == Direction::Pack ? dense : message.data,
+                direction == Direction::Pack ? message.data : dense, message.bytes());
+  } else {
+    apply_here(message.box,
+               MoveElement{message.data, static_cast<char*>(dense), message.element, direction});
+  }
+}
+
+Side::Side(int device, const Call& call)
+    : m_waiting(open_side(device, call)),
+      m_prompt(open_side(device, call)),
+      m_one(prompt(), std::vector<std::uint64_t>{1, 1, 1}, call) {
+  Message strided;
+  strided.data = reinterpret_cast<char*>(m_one.data());
+  strided.box = {1, {{1, 1, 2}}};
+  move(prompt(), strided, m_one.data() + 1, Direction::Pack, call);
+  gate(prompt(), m_one.data(), m_one.data() + 2, m_one.data() + 2, 0, call);
+  prompt().fence(call);
+}
+
+void Side::move(Queue& queue, const Message& message, void* dense, Direction direction,
+                const Call& call) {
+  if (message.box.contiguous()) {
+    const Operation operation(queue, call);
+    copy_bytes(queue.stream(), direction == Direction::Pack ? dense : message.data,
+               direction == Direction::Pack ? message.data : dense, message.bytes());
+    return;
+  }
+  const RunKernel<MoveElement, 1> kernel{
+      message.box, {message.data, static_cast<char*>(dense), message.element, direction}};
+  launch_on(queue, "Seira::Communicator::move", kernel.runs(), kernel, call);
+}
+
+void Side::raise(Queue& queue, std::uint64_t* word, const Call& call) const {
+  const Operation operation(queue, call);
+  copy_bytes(queue.stream(), word, m_one.data(), sizeof(*word));
+}
+
+void Side::gate(Queue& queue, const std::uint64_t* word, std::uint64_t* outcome,
+                std::uint64_t* echo, std::uint64_t timeout_ns, const Call& call) {
+  launch_on(queue, "Seira::Communicator::gate", 1, HoldStream{word, outcome, echo, timeout_ns},
+            call);
+}
+
+}  // namespace Seira::Impl

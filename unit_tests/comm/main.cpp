@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: Apache-2.0
+// The arguments "funneled" and "kokkos-first" choose MPI's thread level and the order of
+// finalizing.
+#include <algorithm>
+#include <cstdio>
+
+#include "comm/support.hpp"
+
+namespace {
+
+using namespace Seira::Test;
+
+/// The other ranks would wait for one that has left its test.
+class AbortOnFailure final : public testing::EmptyTestEventListener {
+  void OnTestPartResult(const testing::TestPartResult& result) override {
+    if (!result.failed()) return;
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    std::fprintf(stderr, "rank %d, %s:%d: %s\n", rank, result.file_name(), result.line_number(),
+                 result.message());
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+};
+
+bool refused(const std::function<void()>& work, const char* cause) {
+  const std::string error = error_of(work);
+  if (error.find(cause) != std::string::npos) return true;
+  std::fprintf(stderr, "expected \"%s\", but got: %s\n", cause, error.c_str());
+  return false;
+}
+
+/// A communicator, a pending request and a dropped one all outlive both libraries.
+bool finalize_in_order(bool kokkos_first) {
+  const Ring<Kokkos::DefaultExecutionSpace> ring;
+  const auto in = ring.zeros(1 << 16);
+  (void)ring.comm.isend(ring.late(1 << 16, 5), ring.next);
+  const Seira::Request pending = ring.comm.irecv(in, ring.previous);
+  // No message comes for this one, which a finalize gives up on.
+  const Ring<Kokkos::DefaultExecutionSpace> impatient({.timeout = std::chrono::milliseconds(50)});
+  const Seira::Request unmatched = impatient.comm.irecv(impatient.zeros(1), ring.previous);
+  const auto given_up = [&] { return refused([&] { (void)unmatched.test(); }, "still pending"); };
+  const auto post = [&] { (void)ring.comm.barrier(); };
+  if (kokkos_first) {
+    Kokkos::finalize();
+    const bool right = refused(post, "Kokkos has been finalized") && pending.test() && given_up();
+    MPI_Finalize();
+    return right;
+  }
+  MPI_Finalize();
+  const bool right =
+      refused(post, "MPI has been finalized") && given_up() &&
+      ring.after(pending, in).back() == (1 << 16) + 4 &&
+      refused([] { Ring<Kokkos::DefaultExecutionSpace>(); }, "MPI has been finalized");
+  Kokkos::finalize();
+  return right;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  testing::InitGoogleMock(&argc, argv);
+  const auto given = [&](std::string_view word) {
+    return std::find(argv, argv + argc, word) != argv + argc;
+  };
+  Kokkos::initialize(argc, argv);
+  if (!refused([] { Ring<Kokkos::DefaultExecutionSpace>(); }, "MPI is not initialized")) return 1;
+  int provided = 0;
+  int rank = 0;
+  MPI_Init_thread(&argc, &argv, given("funneled") ? MPI_THREAD_FUNNELED : MPI_THREAD_MULTIPLE,
+                  &provided);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  auto& listeners = testing::UnitTest::GetInstance()->listeners();
+  const std::unique_ptr<testing::TestEventListener> silenced(
+      rank == 0 ? nullptr : listeners.Release(listeners.default_result_printer()));
+  listeners.Append(new AbortOnFailure);
+  std::printf("GPU-aware: %s\n",
+              Ring<Kokkos::DefaultExecutionSpace>().comm.gpu_aware() ? "yes" : "no");
+  const int status = RUN_ALL_TESTS();
+  return finalize_in_order(given("kokkos-first")) ? status : 1;
+}

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "comm/support.hpp"
+
+namespace Seira::Test {
+
+SEIRA_SUITE(CommErrors);
+
+SEIRA_TEST(CommErrors, BadArguments) {
+  const Ring<Exec> ring;
+  const auto view = ring.zeros(5);
+  EXPECT_THAT(error_of([&] { (void)ring.comm.isend(view, ring.size); }),
+              AllOf(HasSubstr("there is no rank"), HasSubstr("zeros")));
+  EXPECT_THAT(error_of([&] { (void)ring.comm.irecv(view, MPI_ANY_SOURCE); }),
+              HasSubstr("no wildcards"));
+  EXPECT_THAT(error_of([&] { (void)ring.comm.broadcast(view, MPI_PROC_NULL); }),
+              HasSubstr("there is no rank"));
+  EXPECT_THAT(error_of([&] { (void)ring.comm.isend(view, 0, -1); }), HasSubstr("the tag is -1"));
+  EXPECT_THAT(error_of([&] { (void)ring.comm.allgather(view, ring.zeros(4)); }),
+              HasSubstr("the output has 4 elements"));
+  EXPECT_THAT(error_of([&] { Communicator(ring.instance, MPI_COMM_NULL); }),
+              HasSubstr("MPI_COMM_NULL"));
+  if (ring.size == 2) {
+    EXPECT_THAT(error_of([&] { (void)ring.comm.alltoall(view, view); }),
+                HasSubstr("do not divide"));
+  }
+}
+
+SEIRA_TEST(CommErrors, ACallInsideAKernel) {
+  const Ring<Exec> ring;
+  struct Post {
+    const Communicator<Exec>* comm;
+    void operator()(int /*index*/) const { (void)comm->barrier(); }
+  };
+  EXPECT_THAT(error_of([&] {
+                parallel_for(Instance<Kokkos::DefaultHostExecutionSpace>(), "post", 1,
+                             Post{&ring.comm});
+              }),
+              HasSubstr("inside a kernel"));
+}
+
+SEIRA_TEST(CommErrors, AMessageOfTheWrongSizeReleasesTheStream) {
+  for (const CommunicatorOptions& options : both_waits) {
+    const Ring<Exec> ring(options);
+    for (const int sent : {3, 5, 1 << 18}) {
+      const auto in = ring.zeros(8);
+      const Request request = ring.comm.sendrecv(
+          ring.late(sent, 1), ring.next, Kokkos::subview(in, std::pair(0, 4)), ring.previous);
+      const auto message =
+          HasSubstr("has " + std::to_string(4 * sent) + " bytes, but the View has 16");
+      EXPECT_THAT(error_of([&] { (void)ring.after(request, in); }), message);
+      EXPECT_THAT(error_of([&] { request.wait(); }), message);
+      const std::vector<int> left = ring.after({}, in);
+      EXPECT_THAT(std::vector(left.begin() + (options.device_wait ? 4 : 0), left.end()), Each(0));
+    }
+    ring.comm.barrier().wait();
+  }
+}
+
+SEIRA_TEST(CommErrors, RanksThatDisagreeOnACollective) {
+  const Ring<Exec> ring;
+  if (ring.size == 1) GTEST_SKIP() << "needs two ranks";
+  const auto view = ring.zeros(ring.rank == 0 ? 2 : 3);
+  const auto one = ring.zeros(1);
+  EXPECT_THAT(error_of([&] { ring.comm.allreduce(view, view).wait(); }),
+              HasSubstr("from 8 to 12 bytes"));
+  EXPECT_THAT(error_of([&] { ring.comm.broadcast(one, ring.rank).wait(); }),
+              HasSubstr("ranks differ"));
+  EXPECT_THAT(error_of([&] {
+                (ring.rank == 0 ? ring.comm.barrier() : ring.comm.allreduce(one, one)).wait();
+              }),
+              HasSubstr("ranks differ"));
+  ring.comm.barrier().wait();
+}
+
+SEIRA_TEST(CommErrors, AHeldStreamTimesOut) {
+  const Ring<Exec> ring({.device_wait = true, .timeout = std::chrono::milliseconds(50)});
+  if (!on_gpu<Exec> || ring.comm.blocking()) GTEST_SKIP() << "needs a GPU and MPI_THREAD_MULTIPLE";
+  const Request request = ring.comm.irecv(ring.zeros(1), ring.rank);
+  for (int twice = 0; twice < 2; ++twice) ring.instance.wait(request);
+  EXPECT_THAT(error_of([&] { ring.instance.fence(); }), HasSubstr("timed out"));
+  ring.comm.isend(ring.zeros(1), ring.rank).wait();
+  EXPECT_THAT(error_of([&] { request.wait(); }), HasSubstr("timed out"));
+}
+
+}  // namespace Seira::Test
