@@ -84,6 +84,10 @@ target_link_libraries(seira_misuse PRIVATE Seira::seira)
 target_compile_definitions(seira_misuse PRIVATE SEIRA_MISUSE)
 seira_add_script_test(Programs.MisuseMessages program/misuse.sh ${CMAKE_COMMAND} --build
                       ${PROJECT_BINARY_DIR} --target seira_misuse)
+foreach(model ordered crew)
+  seira_add_script_test(Spin.${model} models/verify.sh ${model})
+endforeach()
+
 if(SEIRA_ENABLE_PERF_TESTS)
   seira_add_script_test(SeiraWaveNet.CommandLine wavenet/command.sh $<TARGET_FILE:seira_wavenet>)
   seira_add_script_test(SeiraSolve.CommandLine perf_tests/solve.sh $<TARGET_FILE:seira_solve>
