@@ -29,6 +29,10 @@ add_executable(seira_wavenet wavenet/main.cpp wavenet/options.cpp)
 target_link_libraries(seira_wavenet PRIVATE Seira::seira seira_support)
 seira_set_warnings(seira_wavenet)
 
+add_executable(seira_soak soak/main.cpp)
+target_link_libraries(seira_soak PRIVATE Seira::seira seira_support)
+seira_set_warnings(seira_soak)
+
 if(NOT benchmark_FOUND)
   return()
 endif()

@@ -89,6 +89,7 @@ foreach(model ordered crew)
 endforeach()
 
 if(SEIRA_ENABLE_PERF_TESTS)
+  seira_add_script_test(Soak $<TARGET_FILE:seira_soak> --blocks 400000)
   seira_add_script_test(SeiraWaveNet.CommandLine wavenet/command.sh $<TARGET_FILE:seira_wavenet>)
   seira_add_script_test(SeiraSolve.CommandLine perf_tests/solve.sh $<TARGET_FILE:seira_solve>
                         $<BOOL:${KokkosKernels_FOUND}>)
