@@ -1,0 +1,240 @@
+"""What docs/performance.md compares, and the goal for each comparison."""
+
+from dataclasses import dataclass
+
+from results import BadResults, Results, geometric_mean
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Times are in seconds; the goal is how many times as fast as the peer Seira should be."""
+
+    title: str
+    peer_name: str
+    seira: float
+    peer: float
+    goal: float | None = None
+
+    @property
+    def speed(self) -> float:
+        return self.peer / self.seira
+
+    @property
+    def missed(self) -> bool:
+        return self.goal is not None and self.speed < self.goal
+
+
+# A title, the peer's name, Seira's benchmark, the peer's, and the goal.
+Pair = tuple[str, str, str, str, float | None]
+Tables = dict[str, list[Comparison]]
+
+SCANNED = {"int32": "<int>/log2:28", "float": "<float>/log2:28"}
+SCANNED |= {"int64": "<std::int64_t>/log2:27", "double": "<double>/log2:27"}
+KERNELS = "Kokkos Kernels"
+
+
+def compare(results: Results, file: str, pairs: list[Pair]) -> list[Comparison]:
+    def time(name: str) -> float:
+        return results.best(name if name.startswith("nv_wavenet:") else f"{file}:{name}")
+
+    return [Comparison(what, who, time(a), time(b), goal) for what, who, a, b, goal in pairs]
+
+
+def matrices(results: Results, run: str) -> list[str]:
+    """Of a run such as "lower:solve", by any contender, so that none is dropped unnoticed."""
+    names = list(dict.fromkeys(name.rpartition("/")[2] for name in results.names(run)))
+    if not names:
+        raise BadResults(f"{results.folder} has no {run}")
+    return names
+
+
+def over_matrices(
+    results: Results, title: str, run: str, peer: str, goal: float | None, counter: str = "step"
+) -> Comparison:
+    """Geometric means."""
+    seira, other = (
+        geometric_mean(results.best(f"{run}/{who}/{m}", counter) for m in matrices(results, run))
+        for who in ["Seira", peer]
+    )
+    return Comparison(title, peer, seira, other, goal)
+
+
+def worst_matrix(results: Results, title: str, run: str, peer: str, goal: float) -> Comparison:
+    def on(matrix: str) -> Comparison:
+        times = [results.best(f"{run}/{who}/{matrix}") for who in ["Seira", peer]]
+        return Comparison(f"{title}, worst matrix ({matrix})", peer, times[0], times[1], goal)
+
+    return min(map(on, matrices(results, run)), key=lambda each: each.speed)
+
+
+def gpu_sparse(gpu: Results) -> list[Comparison]:
+    rows = []
+    for side in ["lower", "upper"]:
+        title, run = f"{side} solve", f"{side}:solve"
+        rows += [
+            over_matrices(gpu, title, run, "cuSPARSE", 2),
+            worst_matrix(gpu, title, run, "cuSPARSE", 0.9),
+            over_matrices(gpu, title, run, KERNELS, 10),
+            over_matrices(gpu, f"{side} set-up", run, "cuSPARSE", 1 / 1.5, "set_up"),
+        ]
+    return rows + [
+        over_matrices(gpu, "ILU(0) factorisation", "ilu0:ilu0", "cuSPARSE", 1),
+        over_matrices(gpu, "ILU(0) factorisation", "ilu0:ilu0", KERNELS, 3),
+        over_matrices(gpu, "GMRES with ILU(0), to solution", "gmres:gmres", KERNELS, 3),
+        over_matrices(gpu, "symmetric sweep", "sweep:gauss-seidel", "serial loop", None),
+    ]
+
+
+def gpu_instances() -> list[Pair]:
+    pairs: list[Pair] = [("dispatch", "Kokkos", "dispatch_seira", "dispatch_kokkos", 1 / 1.05)]
+    for size, kib, goal in [("8 KiB", 8, 3), ("8 MiB", 8192, 15)]:
+        for how, init, busy, wanted in [
+            ("", 1, 0, goal),
+            (", uninitialised", 0, 0, 20),
+            (", beside a 50 ms kernel", 1, 1, None),
+        ]:
+            seira, kokkos = (
+                f"view_{who}/KiB:{kib}/init:{init}/busy:{busy}" for who in ["seira", "kokkos"]
+            )
+            pairs.append((f"View of {size} made and dropped{how}", "Kokkos", seira, kokkos, wanted))
+    return pairs + [
+        ("ping-pong by events", "fences", "ping_pong_events", "ping_pong_fences", 2),
+        ("4 threads' temporaries", "Kokkos", "temporaries_seira", "temporaries_kokkos", 3),
+    ]
+
+
+def busy_views(gpu: Results) -> Comparison:
+    """Against an idle time that starts with equally cold caches."""
+
+    def case(view: str, busy: int) -> Comparison:
+        times = [gpu.best(f"instance:view_seira/{view}/busy:{each}") for each in [busy, 4]]
+        title = "View beside a busy instance, worst case"
+        return Comparison(title, "Seira when idle", times[0], times[1], 0.5)
+
+    views = [f"KiB:{kib}/init:{init}" for kib in [8, 8192] for init in [0, 1]]
+    cases = [case(view, busy) for view in views for busy in [1, 2, 3]]
+    return min(cases, key=lambda each: each.speed)
+
+
+def programs(on_gpu: bool) -> list[Pair]:
+    def pair(title: str, name: str, peer: str, peer_name: str, goal: float | None) -> Pair:
+        stem, slash, size = name.partition("/")
+        names = [f"{stem}_{who}{slash}{size}" for who in ["seira", peer]]
+        return title, peer_name, names[0], names[1], goal
+
+    steps = [(f"Jacobi step, {side}^2", f"jacobi/side:{side}") for side in [128, 256]]
+    turn = ("tournament turn", "tournament")
+    sizes = [("10,000", 100, 4), ("100,000", 317, 4), ("2 million", 1415, 1)]
+    solves = [(f"CG iteration, {rows} rows", f"cg/side:{side}", goal) for rows, side, goal in sizes]
+    if not on_gpu:
+        cases = [*steps, turn, *(solve[:2] for solve in solves[:2])]
+        return [pair(title, name, "launches", "launches", None) for title, name in cases]
+    return [
+        pair("stage of 132 x 256 threads", "stages", "grid_sync", "grid.sync()", 1 / 1.25),
+        pair("stage of 132 x 256 threads", "stages", "launches", "launches", None),
+        *(pair(*step, "cuda_graph", "CUDA graph", 1) for step in steps),
+        pair(*turn, "launches", "host-driven loop", 5),
+        pair(*turn, "cuda_graph", "conditional CUDA graph", None),
+        *(pair(title, name, "kokkos_kernels", KERNELS, goal) for title, name, goal in solves),
+    ]
+
+
+def functor_scans(goal: float) -> list[Pair]:
+    return [
+        (f"parallel_scan of {name}", "Kokkos", f"functor_seira{n}", f"functor_kokkos{n}", goal)
+        for name, n in SCANNED.items()
+    ]
+
+
+def gpu_scans() -> list[Pair]:
+    cases = [(name, size, 1.0) for name, size in SCANNED.items()]
+    cases += [(f"2^{n} int32", f"<int>/log2:{n}", 1 / 1.15) for n in [10, 18, 22, 24]]
+    views: list[Pair] = [
+        (f"inclusive_scan of {name}", "CUB", f"scan_seira{n}", f"scan_cub{n}", goal)
+        for name, n, goal in cases
+    ]
+    copy: Pair = ("inclusive_scan of double", "a copy", "scan_seira<double>", "plain_copy", None)
+    return [*views, copy, *functor_scans(3)]
+
+
+def gpu_wavenet(gpu: Results) -> list[Pair]:
+    pairs: list[Pair] = []
+    for batch in [1, 8, 64]:
+        title, shape = f"WaveNet sample, batch {batch}", f"layers:20/R:64/batch:{batch}"
+        seira, vendor = f"wavenet_seira/{shape}", f"nv_wavenet:nv_wavenet/batch:{batch}"
+        if gpu.names(vendor):
+            pairs.append((title, "nv-wavenet", seira, vendor, 1.5 if batch < 64 else None))
+        if batch < 64:
+            pairs.append((title, "a launch a layer", seira, f"wavenet_launches/{shape}", 8))
+    return pairs
+
+
+def gpu_transfers(gpu: Results) -> list[Comparison]:
+    def halo(ranks: int, way: str, peer: str, goal: float | None) -> Pair:
+        title = f"halo step, {['one rank', 'two ranks'][ranks - 1]}"
+        title += ", device_wait" if way != "seira" else ""
+        name = "fence, then MPI" if peer == "fence" else "overlap by hand"
+        return title, name, f"halo_step/{way}", f"halo_step/{peer}", goal
+
+    post = ("posting behind a 10 ms kernel", "fence, then MPI")
+    one: list[Pair] = [(*post, "post_exchange/seira", "post_exchange/fence", 100)]
+    one += [halo(1, "seira", "fence", 1.3), halo(1, "seira", "by_hand", 1 / 1.05)]
+    one.append(halo(1, "device_wait", "by_hand", None))
+    two = [halo(2, "seira", peer, None) for peer in ["fence", "by_hand"]]
+    return compare(gpu, "comm1", one) + compare(gpu, "comm2", two)
+
+
+def gpu_tables(gpu: Results) -> Tables:
+    hops: list[Pair] = [
+        ("hop by Mailbox", "bare CUDA", "hop_by_mailbox", "hop_by_value_in_cuda", 1 / 1.25),
+        ("hop by wait, 512 bytes", "bare CUDA", "hop_by_wait", "hop_by_flag_in_cuda", 1 / 1.25),
+        ("relaunch of 132 x 256 threads", "Kokkos", "relaunch_ordered", "relaunch_kokkos", 1 / 1.2),
+    ]
+    sweeps: list[Pair] = [
+        ("alignment of two genomes", "a launch a diagonal", "align_seira", "align_launches", 2),
+        ("transport sweep, 128^3", "a launch a diagonal", "sweep_seira", "sweep_launches", 2),
+    ]
+    return {
+        "ordered": compare(gpu, "ordered", hops),
+        "instances": [*compare(gpu, "instance", gpu_instances()), busy_views(gpu)],
+        "programs": compare(gpu, "program", programs(True)),
+        "scans": compare(gpu, "scan", gpu_scans()),
+        "wavefronts": compare(gpu, "wavefront", sweeps),
+        "sparse": gpu_sparse(gpu),
+        "wavenet": compare(gpu, "wavenet", gpu_wavenet(gpu)),
+        "transfers": gpu_transfers(gpu),
+    }
+
+
+def cpu_table(cpu: Results) -> list[Comparison]:
+    def with_margin(title: str, peer: str, seira: float, other: float, margin: float) -> Comparison:
+        """The goal is at most `margin` seconds more than the peer."""
+        return Comparison(title, peer, seira, other, other / (other + margin))
+
+    rows = []
+    for threads, run in [("all cores", "lower:solve"), ("2 threads", "pair:solve")]:
+        title = f"lower solve, {threads}"
+        rows += [
+            over_matrices(cpu, title, run, "serial loop", None),
+            worst_matrix(cpu, title, run, "serial loop", 1 / 1.1),
+            over_matrices(cpu, title, run, KERNELS, 1.5),
+        ]
+    grids: list[Pair] = [
+        (f"lower solve, {grid}", "serial loop", f"Seira/{grid}", f"serial loop/{grid}", 3)
+        for grid in ["7-point grid 128^3", "27-point grid 96^3"]
+    ]
+    grids = [(title, peer, f"solve/{a}", f"solve/{b}", goal) for title, peer, a, b, goal in grids]
+    small, large = (
+        [cpu.best(f"comm2:ping_pong/{who}/{size}") / 2 for who in ["seira", "mpi"]]
+        for size in [8, 8 << 20]
+    )
+    dispatches = [cpu.best(f"instance:dispatch_{who}") for who in ["seira", "kokkos"]]
+    return [
+        *rows,
+        *compare(cpu, "lower", grids),
+        *compare(cpu, "scan", functor_scans(1.2)),
+        *compare(cpu, "program", programs(False)),
+        Comparison("dispatch", "Kokkos", dispatches[0], dispatches[1]),
+        with_margin("message of 8 B, one way", "plain MPI", small[0], small[1], 1e-6),
+        Comparison("message of 8 MiB, one way", "plain MPI", large[0], large[1], 1 / 1.05),
+    ]

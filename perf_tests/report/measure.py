@@ -1,0 +1,179 @@
+#!/usr/bin/env python3
+"""Runs every benchmark of a build beside its peers, and writes Google Benchmark JSON.
+
+Each program checks its answers. The exit status is 1 if one fails or times out.
+"""
+
+import argparse
+import json
+import lzma
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+TIME_LIMIT = 1800
+BENCHMARKS = ["ordered", "instance", "program", "scan", "wavefront", "wavenet"]
+GRIDS = ["--grid=5:1024", "--grid=7:128", "--grid=27:96"]
+TENTH_GRIDS = ["--grid=5:324", "--grid=7:59", "--grid=27:45"]
+SOLVES: dict[str, list[str]] = {
+    "lower": [],
+    "upper": ["--triangle=upper"],
+    "sweep": ["--method=gauss-seidel"],
+    "ilu0": ["--method=ilu0"],
+    "gmres": ["--method=gmres", "--samples=1"],
+}
+# Open MPI is told to allow root, as containers need.
+MPI_SETTINGS = {
+    "OMP_NUM_THREADS": "1",
+    "OMP_PROC_BIND": "false",
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+}
+
+Job = tuple[str, list[str], dict[str, str]]
+
+
+def first_line(*command: str) -> str:
+    if shutil.which(command[0]) is None:
+        return ""
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    return done.stdout.partition("\n")[0].strip() if done.returncode == 0 else ""
+
+
+def machine() -> dict[str, str]:
+    cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return {
+        "cpu": cpu[1] if cpu else platform.machine(),
+        "cores": str(len(os.sched_getaffinity(0))),
+        "gpu": first_line("nvidia-smi", "--query-gpu=name", "--format=csv,noheader"),
+        "driver": first_line("nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"),
+        "mpi": first_line("mpiexec", "--version"),
+    }
+
+
+def unpack_matrices(data: Path | None, folder: Path) -> list[str]:
+    """All but bcsstm25, which is a bare diagonal."""
+    packed = sorted(data.glob("matrices/*.mtx.xz")) if data else []
+    names = [path for path in packed if path.name != "bcsstm25.mtx.xz"]
+    for path in names:
+        (folder / path.stem).write_bytes(lzma.decompress(path.read_bytes()))
+    return [str(folder / path.stem) for path in names]
+
+
+def jobs(programs: Path, out: Path, matrices: list[str], repetitions: int) -> Iterator[Job]:
+    def benchmark(name: str, result: str) -> list[str]:
+        return [
+            str(programs / f"seira_bench_{name}"),
+            f"--benchmark_out={out / result}.json",
+            f"--benchmark_repetitions={repetitions}",
+            "--benchmark_min_time=0.03",
+        ]
+
+    def solve(result: str, *arguments: str) -> list[str]:
+        common = ["--values=benchmark", f"--samples={repetitions}", f"--json={out / result}.json"]
+        return [str(programs / "seira_solve"), *common, *arguments]
+
+    for name in BENCHMARKS:
+        # The threads that this one starts would inherit a binding, and so share one core.
+        unbound = {"OMP_PROC_BIND": "false"} if name == "instance" else {}
+        yield name, [*benchmark(name, name), "--benchmark_enable_random_interleaving"], unbound
+    for name, arguments in SOLVES.items():
+        yield name, solve(name, *arguments, *matrices, *GRIDS), {}
+    yield "pair", solve("pair", *matrices, *GRIDS), {"OMP_NUM_THREADS": "2"}
+    yield "tenth", solve("tenth", "--no-peers", *TENTH_GRIDS), {}
+    for ranks, chosen in [(1, "-ping_pong"), (2, ".")]:
+        command = [*benchmark("comm", f"comm{ranks}"), f"--benchmark_filter={chosen}"]
+        yield f"comm{ranks}", ["mpiexec", "-n", str(ranks), *command], MPI_SETTINGS
+
+
+def run(command: list[str], settings: dict[str, str], log: Path) -> bool:
+    defaults = {"OMP_PROC_BIND": "spread", "OMP_PLACES": "threads"}
+    with log.open("w") as file:
+        try:
+            environment = defaults | dict(os.environ) | settings
+            done = subprocess.run(
+                command, stdout=file, stderr=file, env=environment, timeout=TIME_LIMIT
+            )
+        except (subprocess.TimeoutExpired, OSError) as error:
+            print(error, file=file)
+            return False
+    return done.returncode == 0
+
+
+def time_nv_wavenet(program: Path, result: Path) -> None:
+    """The best of its modes, from its own timing program, which checks no answer."""
+    benchmarks = []
+    for batch in [1, 8, 64]:
+        rates: list[float] = []
+        for mode in [2, 3, 4]:
+            samples = 16384 if batch < 64 and mode > 2 else 1024
+            shape = f"-l 20 -r 64 -s 256 -p 32 -m {mode} -b {batch} -n {samples}".split()
+            done = subprocess.run([program, *shape], capture_output=True, text=True, timeout=60)
+            rates += map(float, re.findall(r"Sample rate: ([\d.]+) kHz", done.stdout))
+        if max(rates, default=0) > 0:
+            name = f"nv_wavenet/batch:{batch}"
+            benchmarks.append({"name": name, "run_type": "iteration", "step": 1e-3 / max(rates)})
+    result.write_text(json.dumps({"context": machine(), "benchmarks": benchmarks}))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("programs", type=Path, help="the perf_tests folder of a build")
+    parser.add_argument("out", type=Path, help="a folder for the results and logs")
+    parser.add_argument("--data", type=Path, default=os.environ.get("SEIRA_TEST_DATA"))
+    parser.add_argument("--repetitions", type=int, default=5, choices=range(1, 100), metavar="N")
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="of the result files")
+    parser.add_argument("--nv-wavenet", type=Path, metavar="PROGRAM", help="its timing program")
+    options = parser.parse_args()
+    if not (options.programs / "seira_solve").exists():
+        parser.error(f"{options.programs} has no seira_solve")
+    if options.data and not (options.data / "matrices").is_dir():
+        parser.error(f"{options.data} has no folder matrices")
+    options.out.mkdir(parents=True, exist_ok=True)
+
+    failed = False
+    context = machine()
+    data = {"SEIRA_TEST_DATA": str(options.data)} if options.data else {}
+    with tempfile.TemporaryDirectory() as folder:
+        matrices = unpack_matrices(options.data, Path(folder))
+        every = list(jobs(options.programs.resolve(), options.out, matrices, options.repetitions))
+        for name in set(options.only or []) - {job[0] for job in every}:
+            parser.error(f"there is no {name}; there are {', '.join(job[0] for job in every)}")
+        for name, command, settings in every:
+            # The two-thread run is for a host back end.
+            if name not in (options.only or [name]) or (
+                name == "pair" and context["gpu"] and not options.only
+            ):
+                continue
+            result, log = options.out / f"{name}.json", options.out / f"{name}.log"
+            program = next(Path(word) for word in command if "/seira_" in word)
+            start = time.monotonic()
+            right = program.exists() and run(command, data | settings, log)
+            if not program.exists() or "needs Kokkos Kernels" in log.read_text(errors="replace"):
+                print(f"{name}: not built")
+                result.unlink(missing_ok=True)
+            elif right:
+                results = json.loads(result.read_text())
+                results["context"] |= context
+                result.write_text(json.dumps(results, indent=1))
+                print(f"{name}: done in {time.monotonic() - start:.0f} s", flush=True)
+            else:
+                print(f"{name}: FAILED; see {log}", flush=True)
+                result.unlink(missing_ok=True)
+                failed = True
+    if options.nv_wavenet:
+        time_nv_wavenet(options.nv_wavenet.resolve(), options.out / "nv_wavenet.json")
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,148 @@
+#!/usr/bin/env python3
+"""Rewrites the tables of docs/performance.md, and the chart beside it, from measure.py's results.
+
+Nothing is written unless every figure is there.
+"""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+import chart
+import model
+from comparisons import KERNELS, Comparison, cpu_table, gpu_tables, matrices
+from results import BadResults, Results
+
+
+def number(value: float) -> str:
+    """Three digits, without an exponent."""
+    return f"{float(f'{value:.3g}'):.10g}"
+
+
+def microseconds(seconds: float) -> str:
+    return number(1e6 * seconds)
+
+
+def table(head: list[str], rows: list[list[str]], words: int = 1) -> str:
+    """The first `words` columns are text."""
+    rule = "|" + "---|" * words + "--:|" * (len(head) - words)
+    lines = [f"| {' | '.join(row)} |" for row in [head, *rows]]
+    return "\n".join([lines[0], rule, *lines[1:]])
+
+
+def comparison_table(comparisons: list[Comparison]) -> str:
+    def row(each: Comparison) -> list[str]:
+        speed = f"**{number(each.speed)}**" if each.missed else number(each.speed)
+        goal = "" if each.goal is None else number(each.goal)
+        times = [microseconds(each.seira), microseconds(each.peer)]
+        return [each.title, each.peer_name, *times, speed, goal]
+
+    head = ["Step", "Peer", "Seira, µs", "Peer, µs", "Times as fast", "Goal"]
+    return table(head, list(map(row, comparisons)), words=2)
+
+
+def matrix_table(gpu: Results) -> str:
+    columns = {
+        "Solve": ("lower:solve/Seira", "step"),
+        "cuSPARSE": ("lower:solve/cuSPARSE", "step"),
+        KERNELS: (f"lower:solve/{KERNELS}", "step"),
+        "One core": ("lower:solve/serial loop", "step"),
+        "Set-up": ("lower:solve/Seira", "set_up"),
+        "cuSPARSE's": ("lower:solve/cuSPARSE", "set_up"),
+        "ILU(0)": ("ilu0:ilu0/Seira", "step"),
+        "csrilu02": ("ilu0:ilu0/cuSPARSE", "step"),
+    }
+    rows = [
+        [name, f"{gpu.best(f'lower:solve/Seira/{name}', 'levels'):.0f}"]
+        + [microseconds(gpu.best(f"{run}/{name}", counter)) for run, counter in columns.values()]
+        for name in matrices(gpu, "lower:solve")
+    ]
+    return table(["Matrix", "Levels", *columns], rows)
+
+
+def growth_table(gpu: Results) -> str:
+    rows = []
+    small_grids = matrices(gpu, "tenth:solve")
+    for small, large in zip(small_grids, matrices(gpu, "lower:solve")[-len(small_grids):]):
+        pair = [f"tenth:solve/Seira/{small}", f"lower:solve/Seira/{large}"]
+        time = gpu.best(pair[1], "set_up") / gpu.best(pair[0], "set_up")
+        kib = [gpu.kib(name) for name in pair]
+        factors = [f"**{number(x)}**" if x > 12 else number(x) for x in [time, kib[1] / kib[0]]]
+        rows.append([f"{small} to {large.split()[-1]}", *factors, number(kib[1] / 1024)])
+    return table(["Ten times the matrix", "Time, times", "Memory, times", "MiB kept"], rows)
+
+
+def cost_table(gpu: Results, cpu: Results) -> str:
+    exchange = "halo_step/no_interior"
+    costs = {
+        "the checker's part of a dispatch, when off": cpu.best("instance:checker_switched_off"),
+        "WaveNet sample, 40 layers and R 256, GPU": gpu.best("wavenet:wavenet_seira/layers:40"),
+        "WaveNet sample, batch 1, CPU": cpu.best("wavenet:wavenet_seira/layers:20/R:64/batch:1"),
+        "exchange of 8 B between GPU Views, and a kernel": gpu.best(f"comm1:{exchange}/8"),
+        "the same with 8 MiB": gpu.best(f"comm1:{exchange}/{8 << 20}"),
+    }
+    return table(["Step", "µs"], [[name, microseconds(time)] for name, time in costs.items()])
+
+
+def model_table(gpu: Results) -> str:
+    rows = [
+        [str(ranks), *(f"{each:.0%}" for each in model.efficiencies(gpu, ranks))]
+        for ranks in [4, 16, 64, 256, 1024, 4096]
+    ]
+    return table(["Ranks", "Heat", "Sweep"], rows, words=0)
+
+
+def machine_table(gpu: Results, cpu: Results) -> str:
+    def row(name: str, results: Results, hardware: str) -> list[str]:
+        facts = results.context
+        version = int(facts["kokkos_version"])
+        kokkos = f"{version // 10000}.{version // 100 % 100}.{version % 100:02}"
+        software = f"Kokkos {kokkos} ({facts['back_end']}), {facts['compiler']}, {facts['mpi']}"
+        return [name, hardware.format_map(facts), software]
+
+    rows = [row("GPU", gpu, "{gpu}, driver {driver}")]
+    rows.append(row("CPU", cpu, "{cores} cores at {mhz_per_cpu} MHz"))
+    return table(["Figures", "Hardware", "Software"], rows, words=3)
+
+
+def fill(page: str, tables: dict[str, str]) -> str:
+    """Each table lies between `<!-- NAME -->` and `<!-- end -->`."""
+    for name, text in tables.items():
+        marked = re.compile(f"(<!-- {name} -->\n).*?(<!-- end -->)", re.S)
+        page, count = marked.subn(lambda match: f"{match[1]}{text}\n{match[2]}", page)
+        if count != 1:
+            raise BadResults(f"the page has {count} places for the table {name}")
+    return page
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("gpu", type=Path, help="the results of a CUDA build")
+    parser.add_argument("cpu", type=Path, help="the results of an OpenMP build")
+    parser.add_argument("page", type=Path, help="docs/performance.md")
+    options = parser.parse_args()
+    try:
+        gpu, cpu = Results(options.gpu), Results(options.cpu)
+        compared = gpu_tables(gpu)
+        tables = {name: comparison_table(rows) for name, rows in compared.items()}
+        tables |= {
+            "cpu": comparison_table(cpu_table(cpu)),
+            "matrices": matrix_table(gpu),
+            "growth": growth_table(gpu),
+            "costs": cost_table(gpu, cpu),
+            "model": model_table(gpu),
+            "machines": machine_table(gpu, cpu),
+        }
+        page = fill(options.page.read_text(encoding="utf-8"), tables)
+        picture = chart.draw([each for rows in compared.values() for each in rows])
+        options.page.with_suffix(".svg").write_text(picture, encoding="utf-8")
+        options.page.write_text(page, encoding="utf-8")
+    except (BadResults, OSError, KeyError, ValueError) as error:
+        print(f"tables.py: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
