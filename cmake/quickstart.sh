@@ -106,6 +106,10 @@ case $action in
   test)
     [ -n "$gtest" ] || require_packages libgtest-dev libgmock-dev
     has xzcat || require_packages xz-utils
+    # Tests that need these are left out where they cannot be installed.
+    has mpiexec || require_packages libopenmpi-dev openmpi-bin || true
+    has spin || require_packages spin || true
+    has python3 || require_packages python3 || true
     configure -DSEIRA_TEST_DATA="${SEIRA_TEST_DATA:+$(realpath "$SEIRA_TEST_DATA")}"
     cmake --build "$build"
     ctest --test-dir "$build" --output-on-failure --no-tests=error "$@"
@@ -120,10 +124,14 @@ case $action in
       # The install must outlive the build folder, so Debian's Kokkos goes with it.
       rm -rf "$prefix/share/Seira/kokkos"
       cp -a "$root/kokkos" "$prefix/share/Seira/kokkos"
-      grep -rlIZF "$root/kokkos" "$prefix/share/Seira" "$prefix"/lib*/cmake/Seira |
-        xargs -0 sed -i "s#$root/kokkos#$prefix/share/Seira/kokkos#g"
+      # Paths become relative to the file that names them, so that the install can be moved.
+      while IFS= read -rd '' file; do
+        there=$(realpath --relative-to "$(dirname "$file")" "$prefix/share/Seira/kokkos")
+        sed -i "s#$root/kokkos#\${CMAKE_CURRENT_LIST_DIR}/$there#g" "$file"
+      done < <(grep -rlIZF "$root/kokkos" "$prefix/share/Seira" "$prefix"/lib*/cmake/Seira)
     fi
-    echo "set(Seira_ROOT \"$prefix\" CACHE PATH \"\")" >>"$prefix/share/Seira/init.cmake"
+    # shellcheck disable=SC2016  # the variable is CMake's
+    echo 'set(Seira_ROOT "${CMAKE_CURRENT_LIST_DIR}/../.." CACHE PATH "")' >>"$prefix/share/Seira/init.cmake"
     echo "Installed. Configure a consumer with: cmake -C $prefix/share/Seira/init.cmake"
     ;;
 esac

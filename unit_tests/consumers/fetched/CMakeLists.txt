@@ -1,0 +1,12 @@
+# A consumer that fetches Seira from the git repository at SEIRA_URL.
+cmake_minimum_required(VERSION 3.25)
+project(Fetched LANGUAGES CXX)
+
+include(FetchContent)
+FetchContent_Declare(Seira GIT_REPOSITORY ${SEIRA_URL} GIT_TAG HEAD)
+FetchContent_MakeAvailable(Seira)
+
+add_executable(consumer ${seira_SOURCE_DIR}/docs/examples/ordered_blocks.cpp)
+target_link_libraries(consumer PRIVATE Seira::seira)
+enable_testing()
+add_test(NAME consumer COMMAND consumer)
