@@ -90,11 +90,11 @@ class ChunkSolve {
              const ChunkSolve* /*partner*/, const Call& call)
       : m_pattern(pattern),
         m_plan(plan_chunks(pattern, concurrency_of(InstanceAccess::exec(instance)))),
-        m_levels(count_levels(pattern)),
         m_entries(queue_of(instance), pattern.entries, call) {}
 
   [[nodiscard]] const ChunkPlan& plan() const noexcept { return m_plan; }
-  [[nodiscard]] std::int32_t levels() const noexcept { return m_levels; }
+  /// A pass over the pattern.
+  [[nodiscard]] std::int32_t levels() const { return count_levels(m_pattern); }
   [[nodiscard]] std::int32_t pieces() const noexcept {
     return static_cast<std::int32_t>(m_plan.chunks.size());
   }
@@ -116,7 +116,6 @@ class ChunkSolve {
  private:
   TriangleView m_pattern;
   ChunkPlan m_plan;
-  std::int32_t m_levels;
   Buffer<Scalar> m_entries;
 };
 

@@ -46,7 +46,7 @@ class TriangularSolver {
 
   /// The length of the longest chain of dependent rows.
   [[nodiscard]] std::int64_t levels() const {
-    return Impl::state_of(m_state, {"TriangularSolver::levels", ""}).substitution.method().levels();
+    return Impl::state_of(m_state, {"TriangularSolver::levels", ""}).levels;
   }
 
   /// Solves for each column, after the work already on the instance; the host does not wait for a
@@ -84,10 +84,12 @@ class TriangularSolver {
           diagonal(kind == Diagonal::Stored ? Impl::select_diagonal(instance, pattern, call)
                                             : Impl::Pattern()),
           substitution(instance, Impl::select(instance, pattern, Impl::portion_of(triangle), call),
-                       triangle, call) {}
+                       triangle, call),
+          levels(substitution.method().levels()) {}
 
     Impl::Pattern diagonal;  ///< without rows for a unit diagonal
     Impl::Substitution<Exec, Scalar> substitution;
+    std::int64_t levels;
     Impl::MatrixValues<Scalar> matrix;
   };
 
