@@ -156,11 +156,6 @@ class HostWait final : public Activity {
   Trace::Spot m_start;
 };
 
-bool is_own(const Queue* queue) {
-  return queue != nullptr &&
-         (queue->origin() == Origin::Service || queue->origin() == Origin::Private);
-}
-
 }  // namespace
 
 Activity* begin_operation(Queue& queue, const Call& call, Uses uses, bool covers_inner_calls) {
