@@ -207,10 +207,6 @@ def gpu_tables(gpu: Results) -> Tables:
 
 
 def cpu_table(cpu: Results) -> list[Comparison]:
-    def with_margin(title: str, peer: str, seira: float, other: float, margin: float) -> Comparison:
-        """The goal is at most `margin` seconds more than the peer."""
-        return Comparison(title, peer, seira, other, other / (other + margin))
-
     rows = []
     for threads, run in [("all cores", "lower:solve"), ("2 threads", "pair:solve")]:
         title = f"lower solve, {threads}"
@@ -220,14 +216,14 @@ def cpu_table(cpu: Results) -> list[Comparison]:
             over_matrices(cpu, title, run, KERNELS, 1.5),
         ]
     grids: list[Pair] = [
-        (f"lower solve, {grid}", "serial loop", f"Seira/{grid}", f"serial loop/{grid}", 3)
-        for grid in ["7-point grid 128^3", "27-point grid 96^3"]
+        (f"lower solve, {m}", "serial loop", f"solve/Seira/{m}", f"solve/serial loop/{m}", 3)
+        for m in ["7-point grid 128^3", "27-point grid 96^3"]
     ]
-    grids = [(title, peer, f"solve/{a}", f"solve/{b}", goal) for title, peer, a, b, goal in grids]
     small, large = (
         [cpu.best(f"comm2:ping_pong/{who}/{size}") / 2 for who in ["seira", "mpi"]]
         for size in [8, 8 << 20]
     )
+    small_goal = small[1] / (small[1] + 1e-6)  # at most 1 µs more than the peer
     dispatches = [cpu.best(f"instance:dispatch_{who}") for who in ["seira", "kokkos"]]
     return [
         *rows,
@@ -235,6 +231,6 @@ def cpu_table(cpu: Results) -> list[Comparison]:
         *compare(cpu, "scan", functor_scans(1.2)),
         *compare(cpu, "program", programs(False)),
         Comparison("dispatch", "Kokkos", dispatches[0], dispatches[1]),
-        with_margin("message of 8 B, one way", "plain MPI", small[0], small[1], 1e-6),
+        Comparison("message of 8 B, one way", "plain MPI", small[0], small[1], small_goal),
         Comparison("message of 8 MiB, one way", "plain MPI", large[0], large[1], 1 / 1.05),
     ]
