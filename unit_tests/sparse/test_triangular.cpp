@@ -46,6 +46,28 @@ SEIRA_TEST(Triangular, GridsLargeEnoughForManyTeams) {
   }
 }
 
+// A CPU sorts such rows, and has a loop for each short length, with and without pairs.
+SEIRA_TEST(Triangular, WideLevelsWithRowsOfEveryLength) {
+  constexpr int rows = 3000;
+  constexpr int width = 100;
+  for (const int spacing : {1, 3}) {
+    Csr matrix;
+    for (int row = 0; row < rows; ++row) {
+      matrix.add(row, 2 + row % 3);
+      const int length = row % spacing == 0 ? row * 7 % 20 : 0;
+      const int level = row / width * width;
+      for (int k = 0; k < length; ++k) {
+        for (const int column :
+             {level - 1 - (row + k) % width, level + width + (row + k) % width}) {
+          if (column >= 0 && column < rows) matrix.add(column, 1.0 / (20 + k));
+        }
+      }
+      matrix.end_row();
+    }
+    expect_serial_answers<Exec, double, int, int>(matrix, 1e-12);
+  }
+}
+
 template <class Exec>
 struct Problem {
   explicit Problem(const Csr& host)
