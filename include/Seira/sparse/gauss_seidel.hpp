@@ -73,12 +73,8 @@ class GaussSeidel {
     self.run(instance, call, b, x, [&] {
       const std::int64_t most =
           std::min(self.lower.method().most_columns(), self.upper.method().most_columns());
-      for (std::int64_t done = 0; done < operands.count; done += most) {
-        self.launch(
-            instance,
-            {operands.b.after(done), operands.x.after(done), std::min(operands.count - done, most)},
-            options, call);
-      }
+      operands.for_batches(most,
+                           [&](const auto& batch) { self.launch(instance, batch, options, call); });
     });
   }
 

@@ -6,6 +6,7 @@
 #include <Seira/instance/region.hpp>
 #include <Seira/instance/vector.hpp>
 #include <Seira/ordered/subgroup.hpp>
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
@@ -71,6 +72,13 @@ struct Operands {
   Columns<const Scalar> b;
   Columns<Scalar> x;
   std::int64_t count;
+
+  /// Calls `use(batch)` for the columns, at most `most` at a time.
+  template <class Use>
+  void for_batches(std::int64_t most, const Use& use) const {
+    for (std::int64_t done = 0; done < count; done += most)
+      use(Operands{b.after(done), x.after(done), std::min(count - done, most)});
+  }
 };
 
 template <class Scalar>

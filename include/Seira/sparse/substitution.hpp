@@ -62,17 +62,15 @@ class Substitution {
   void solve(const Instance<Exec>& instance, const Operands<Scalar>& operands, Transpose transpose,
              const Call& call) {
     Method& method = transpose == Transpose::No ? m_method : transposed(instance, call);
-    for (std::int64_t done = 0; done < operands.count; done += method.most_columns()) {
-      const std::int64_t columns = std::min(operands.count - done, method.most_columns());
+    operands.for_batches(method.most_columns(), [&](const Operands<Scalar>& batch) {
+      const std::int64_t columns = batch.count;
       const SolveColumns<Exec, Scalar, typename Method::Kernel> body{
-          method.kernel(instance, m_pivots, columns),
-          {operands.b.after(done), operands.x.after(done), columns},
-          transpose == Transpose::Conjugate};
+          method.kernel(instance, m_pivots, columns), batch, transpose == Transpose::Conjugate};
       if constexpr (!solves_in_tiles<Exec>) {
         if (method.pieces() * columns == 1) {
           const Kokkos::Profiling::ScopedRegion region(call.label.text());
           body.kernel.solve(body.share(0));
-          continue;
+          return;
         }
       }
       parallel_for(instance, call.label,
@@ -80,7 +78,7 @@ class Substitution {
                        .set_mailbox_only(solves_in_tiles<Exec>)
                        .set_max_teams(method.useful_teams() * columns),
                    body);
-    }
+    });
   }
 
  private:
