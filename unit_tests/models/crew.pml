@@ -35,10 +35,14 @@ inline spin(condition) {
   fi
 }
 
-inline arrive(waits) {
-  atomic { expected = expected + size; unconfirmed = 0; arrivals++ };
+inline arrive(all_wait) {
+  atomic {
+    expected = expected + size - !all_wait;
+    unconfirmed = 0;
+    arrivals = arrivals + (all_wait || block > 0)
+  };
   if
-  :: waits -> spin(arrivals >= expected)
+  :: all_wait || block == 0 -> spin(arrivals >= expected)
   :: else
   fi
 }
@@ -46,9 +50,9 @@ inline arrive(waits) {
 inline gather() {
   if
 #ifdef NO_CONFIRMATION
-  :: state == Spread -> arrive(block == 0)
+  :: state == Spread -> arrive(false)
 #else
-  :: state == Spread || unconfirmed == ANNOUNCEMENT_RING -> arrive(block == 0)
+  :: state == Spread || unconfirmed == ANNOUNCEMENT_RING -> arrive(false)
 #endif
   :: else
   fi;

@@ -125,6 +125,37 @@ SEIRA_TEST(Stages, AReductionHasTheSameBitsOnAnyNumberOfTeams) {
   EXPECT_EQ(value_of(least), std::numeric_limits<int>::max());
 }
 
+// Each trip's blocks read the last result while they make the next, and the two reductions lay out
+// their partial results differently.
+SEIRA_TEST(Stages, ReductionsOfTwoSizesFeedTheirOwnNextTrip) {
+  using Wide = Kokkos::complex<double>;
+  constexpr int blocks = 700;
+  constexpr int trips = 200;
+  const auto instance = busy_instance<Exec>();
+  const auto count = make_view<unsigned>(instance, "count");
+  const auto wide = make_view<Wide>(instance, "wide");
+  const auto counts = KOKKOS_LAMBDA(const StageMember<Exec>& block, unsigned& part) {
+    block.single([&] { part += count() % 1000 + static_cast<unsigned>(wide().imag()) + 1; });
+  };
+  const auto pairs = KOKKOS_LAMBDA(const StageMember<Exec>& block, Wide& part) {
+    block.single([&] { part += Wide(1, count() % 7 == block.index() % 7 ? 1 + count() % 3 : 0); });
+  };
+  unsigned expected = 0;
+  unsigned imaginary = 0;
+  for (const int teams : team_limits) {
+    run(instance, "feed",
+        repeat(trips, sequence(reduce_stage("count", blocks, 24, counts, count),
+                               reduce_stage("wide", blocks, 200, pairs, wide))),
+        {teams});
+    for (int trip = 0; trip < trips; ++trip) {
+      expected = blocks * (expected % 1000 + imaginary + 1);
+      imaginary = blocks / 7 * (1 + expected % 3);
+    }
+    EXPECT_EQ(value_of(count), expected) << teams;
+    EXPECT_EQ(value_of(wide), Wide(blocks, imaginary)) << teams;
+  }
+}
+
 struct Near {
   KOKKOS_FUNCTION Kokkos::Array<std::int64_t, 3> operator()(std::int64_t i) const {
     return {i - 1, i, i + 1};

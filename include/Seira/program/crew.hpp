@@ -9,13 +9,11 @@
 // whose number is its rank modulo the crew's size. docs/programs.md gives the argument in full.
 
 #include <Seira/ordered/member.hpp>
+#include <Seira/program/partials.hpp>
 #include <cstddef>
 #include <cstdint>
 
 namespace Seira::Impl {
-
-/// The largest value of a reduction in a program.
-inline constexpr std::size_t max_stage_value = 64;
 
 /// What a crew shares. One `Line` of progress and one partial result for each team follow it.
 struct CrewBoard {
@@ -28,7 +26,7 @@ struct CrewBoard {
   Word ring[sizeof(Line) / sizeof(Word)];
 
   static constexpr std::size_t bytes(std::size_t teams) {
-    return sizeof(CrewBoard) + teams * (sizeof(Line) + max_stage_value);
+    return sizeof(CrewBoard) + teams * (sizeof(Line) + max_partial_words * sizeof(Word));
   }
 };
 
@@ -63,16 +61,24 @@ class Crew {
   }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Worker<Exec>& worker() const { return m_worker; }
 
+  /// One thread sends each group's result, and one of the chief's takes it before it gathers.
   template <class T>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T* partials() const {
-    return reinterpret_cast<T*>(reinterpret_cast<char*>(progress(0)) +
-                                sizeof(CrewBoard::Line) * block.blocks());
+  KOKKOS_FORCEINLINE_FUNCTION void send_partial(int group, const T& value) const {
+    PartialSlot<T>(partials(), group).send(value);
+  }
+  template <class T>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool take_partial(int group, T& value) const {
+    spin([&] { return PartialSlot<T>(partials(), group).try_take(value); });
+    return m_worker.standing == Standing::Ok;
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool muster() {
     if (rank == 0) {
       for (int team = block.thread_rank(); team < m_worker.teams; team += block.thread_count())
         *progress(team) = 0;
+      for (int i = block.thread_rank(); i < capacity() * max_partial_words;
+           i += block.thread_count())
+        partials()[i] = 0;
       if (m_worker.team.is_leader()) {
         m_board->arrivals.word = 0;
         for (Word& word : m_board->ring) word = 0;
@@ -93,7 +99,7 @@ class Crew {
     const bool needed = m_state == State::Spread || m_unconfirmed == CrewBoard::ring_size;
     m_state = State::Chief;
     if (!needed) return true;
-    arrive(rank == 0);
+    arrive<false>();
     return rank != 0 || sound();
   }
 
@@ -134,7 +140,7 @@ class Crew {
     bool ok = true;
     if (m_state == State::Spread && m_previous.blocks == 0) [[likely]] {
       if (!sound()) return false;
-      arrive(true);
+      arrive<true>();
       ok = sound();
     } else if (m_state == State::Chief) {
       int nothing = 0;
@@ -193,6 +199,10 @@ class Crew {
     return &reinterpret_cast<CrewBoard::Line*>(m_board + 1)[team].word;
   }
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* partials() const {
+    return progress(static_cast<unsigned>(block.blocks()));
+  }
+
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word count_running_teams() const {
     constexpr std::uint64_t patience_ns = Subgroup<Exec>::size > 1 ? 100'000 : 2'000'000;
     const Protocol& protocol = m_worker.protocol;
@@ -209,14 +219,16 @@ class Crew {
     return protocol.close();
   }
 
-  /// A team that does not wait here waits for an announcement before it arrives again.
-  KOKKOS_FORCEINLINE_FUNCTION void arrive(bool wait) {
-    m_arrivals += m_size;
+  /// Unless all wait here, the chief alone does, and is not counted: the others wait for its next
+  /// announcement before they work or arrive again.
+  template <bool AllWait>
+  KOKKOS_FORCEINLINE_FUNCTION void arrive() {
+    m_arrivals += AllWait ? m_size : m_size - 1;
     m_unconfirmed = 0;
     if (m_size == 1 || !m_worker.team.is_leader()) return;
     Word* const word = &m_board->arrivals.word;
-    Device::add_release(word, 1);
-    if (wait) spin([&] { return Device::load_acquire(word) >= m_arrivals; });
+    if (AllWait || rank != 0) Device::add_release(word, 1);
+    if (AllWait || rank == 0) spin([&] { return Device::load_acquire(word) >= m_arrivals; });
   }
 
   template <class Done>

@@ -185,7 +185,7 @@ struct ReduceWork {
         });
       }
       tasks.lanes(crew.block.team_size()).join(reducer, value);
-      if (crew.block.team_rank() == 0) crew.template partials<Value>()[group] = value;
+      if (crew.block.team_rank() == 0) crew.send_partial(group, value);
     }
     return finish(crew, groups);
   }
@@ -196,16 +196,19 @@ struct ReduceWork {
         Kokkos::SpaceAccessibility<Exec,
                                    typename Reducer::result_view_type::memory_space>::accessible,
         "Seira: a reduction stage's result is a View in memory that the instance can reach");
-    if (!crew.gather()) return false;
-    if (crew.rank != 0) return true;
+    if (crew.rank != 0) return crew.gather();
     const Lanes<Exec> team(crew.block.team_rank(), crew.block.team_size(),
                            crew.block.team_scratch(0).get_shmem(0));
     Value value;
     reducer.init(value);
     for (int group = team.lane(); group < groups; group += team.count()) {
-      reducer.join(value, crew.template partials<Value>()[group]);
+      Value partial = value;
+      if (!crew.take_partial(group, partial)) break;
+      reducer.join(value, partial);
     }
     team.join(reducer, value);
+    // The stage's blocks may read the old result.
+    if (!crew.gather()) return false;
     if (team.lane() != 0) return true;
     if constexpr (requires { reducer.final(value); }) reducer.final(value);
     reducer.reference() = value;
