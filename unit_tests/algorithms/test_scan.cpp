@@ -96,6 +96,40 @@ SEIRA_TEST(Scan, FieldReport20MatrixProducts) {
   expect_left_folds<Exec, Matrix<std::uint64_t, 4>>(270001);
 }
 
+/// x -> scale * x + shift, composed: eight bytes, which have tiles of their own shape.
+struct Affine {
+  unsigned scale = 1;
+  unsigned shift = 0;
+
+  KOKKOS_FUNCTION Affine& operator+=(const Affine& next) {
+    return *this = {next.scale * scale, next.scale * shift + next.shift};
+  }
+  friend KOKKOS_FUNCTION Affine operator+(Affine first, const Affine& next) {
+    return first += next;
+  }
+  friend bool operator==(const Affine&, const Affine&) = default;
+};
+
+SEIRA_TEST(Scan, EightByteValuesJoinInOrder) {
+  const auto instance = busy_instance<Exec>();
+  for (const int size : {3071, 3073, 300001, on_gpu<Exec> ? 18'000'001 : 1}) {
+    std::vector<Affine> expected;
+    for (const unsigned word : random_values<unsigned>(size))
+      expected.push_back({word | 1, word / 3});
+    const auto in = to_view<Exec, Affine>("in", expected);
+    const Vector<Exec, Affine> out("out", size);
+    std::partial_sum(expected.begin(), expected.end(), expected.begin());
+    Seira::inclusive_scan(instance, in, out);
+    ASSERT_TRUE(same(to_vector(out), expected)) << size;
+    Seira::parallel_scan(
+        instance, "functor", size, KOKKOS_LAMBDA(int i, Affine& sum, bool final) {
+          sum += in(i);
+          if (final) in(i) = sum;
+        });
+    ASSERT_TRUE(same(to_vector(in), expected)) << size;
+  }
+}
+
 struct Square {
   KOKKOS_FUNCTION std::int64_t operator()(int value) const { return std::int64_t{value} * value; }
 };

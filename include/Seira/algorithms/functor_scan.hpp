@@ -13,9 +13,10 @@ template <class Functor, class Tag, class Index, class T>
 struct FunctorScan {
   using value_type = T;
   static constexpr int threads = 256;
-  static constexpr int run = sizeof(T) <= 8 ? 2 : 1;
-  static constexpr int rows = std::clamp<int>(64 / sizeof(T), 1, 16);
-  static constexpr int teams_per_multiprocessor = sizeof(T) <= 8 ? 3 + sizeof(T) / 8 : 1;
+  static constexpr bool short_of_registers = sizeof(T) == 8;
+  static constexpr int run = sizeof(T) < 8 ? 2 : 1;
+  static constexpr int rows = short_of_registers ? 12 : std::clamp<int>(64 / sizeof(T), 1, 16);
+  static constexpr int teams_per_multiprocessor = short_of_registers ? 5 : sizeof(T) < 8 ? 3 : 1;
 
   Functor functor;
   std::int64_t offset;
@@ -68,11 +69,11 @@ struct FunctorScan {
   KOKKOS_FORCEINLINE_FUNCTION void prefetch(std::int64_t /*tile*/, int /*thread*/,
                                             std::int64_t /*size*/) const {}
 
-  KOKKOS_FORCEINLINE_FUNCTION void store(std::int64_t first, std::int64_t size, bool /*full*/,
+  KOKKOS_FORCEINLINE_FUNCTION void store(std::int64_t first, std::int64_t size, bool full,
                                          Prefix<T> prefix, const T (& /*items*/)[run]) const {
     SEIRA_UNROLL
     for (int k = 0; k < run; ++k) {
-      if (first + k < size) call(first + k, prefix.value, true);
+      if (full || first + k < size) call(first + k, prefix.value, true);
     }
     if (grand_total != nullptr && first < size && first + run >= size) *grand_total = prefix.value;
   }

@@ -28,9 +28,9 @@ struct Prefix {
 };
 
 /// A GPU team keeps its tile in registers. No tile takes whatever happens to be ready: with L the
-/// subgroup size, it joins the prefix of its run of L^2 tiles, then the totals of the earlier
-/// groups of L in that run, then those of the earlier tiles in its group. Only the runs form a
-/// chain.
+/// subgroup size, it joins the prefix of a run of L^2 tiles, then the totals of later groups of L,
+/// then those of the earlier tiles in its group. Only the runs form a chain. It totals the latest
+/// groups from their tiles itself, which saves a hop while those are still loading.
 template <class Exec, class Problem>
 struct TileScan {
   using T = typename Problem::value_type;
@@ -42,7 +42,21 @@ struct TileScan {
   static constexpr int rows = Problem::rows;
   static constexpr int row_size = lanes * run;
   static constexpr int tile_size = threads * run * rows;
-  static constexpr std::size_t scratch_bytes = (subgroups + 3) * sizeof(T) + alignof(T);
+  static constexpr int recent_groups = 2;
+  static_assert(subgroups >= 2 + recent_groups);
+  /// Whether what precedes each run waits in scratch. Wider subgroups come with more registers and
+  /// less scratch.
+  static constexpr bool parks = Problem::short_of_registers && lanes == 32;
+
+  struct Shared {
+    T subgroup_totals[subgroups];
+    T run_prefix;
+    T old_groups;
+    T recent[recent_groups];
+    T own_group;
+    T parked[parks ? rows * threads : 1];
+  };
+  static constexpr std::size_t scratch_bytes = sizeof(Shared) + alignof(T);
 
   Problem problem;
   std::int64_t size;
@@ -59,15 +73,21 @@ struct TileScan {
     const int subgroup = block.team_rank() / lanes;
     const std::int64_t first = tile * tile_size + (subgroup * rows * row_size + lane * run);
     const bool full = (tile + 1) * tile_size <= size;
-    T* const shared = static_cast<T*>(
-        block.team_shmem().get_shmem_aligned((subgroups + 3) * sizeof(T), alignof(T)));
+    Shared& shared =
+        *static_cast<Shared*>(block.team_shmem().get_shmem_aligned(sizeof(Shared), alignof(T)));
 
     T items[rows][run];
     problem.template load<row_size>(first, size, full, items);
     problem.template prefetch<tile_size, threads>(tile, block.team_rank(), size);
 
     // Each run becomes its own inclusive scan, with what precedes it in the subgroup beside it.
-    T before[rows];
+    T held[rows];
+    const auto before = [&](int row) -> T& {
+      if constexpr (parks)
+        return shared.parked[row * threads + block.team_rank()];
+      else
+        return held[row];
+    };
     T total = {};
     SEIRA_UNROLL
     for (int row = 0; row < rows; ++row) {
@@ -75,30 +95,42 @@ struct TileScan {
       for (int k = 1; k < run; ++k) items[row][k] = problem.join(items[row][k - 1], items[row][k]);
       T through = scan_lanes(items[row][run - 1], lane);
       if (row > 0) through = problem.join(total, through);
-      before[row] = Lanes::shuffle_up(through, 1);
-      if (lane == 0) before[row] = total;
+      const T below = Lanes::shuffle_up(through, 1);
+      before(row) = lane == 0 ? total : below;
       total = Lanes::shuffle(through, lanes - 1);
     }
-    if (lane == 0) shared[subgroup] = total;
+    if (lane == 0) shared.subgroup_totals[subgroup] = total;
     block.team_barrier();
 
+    const std::int64_t group = tile / lanes;
+    const auto recent = static_cast<int>(Kokkos::min(group, std::int64_t{recent_groups}));
+    const std::int64_t first_recent = group - recent;
     bool ok = true;
     if (subgroup == 0) ok = look_in_group(block, lane, shared);
-    if (subgroup == 1) ok = look_in_run(block, lane, shared);
+    if (subgroup == 1) ok = look_in_run(block, lane, first_recent, shared);
+    if (subgroup >= 2 && subgroup - 2 < recent) {
+      const std::int64_t other = (first_recent + subgroup - 2) * lanes + lane;
+      T value = total;
+      ok = box.get(block, other, other, value);
+      value = scan_lanes(value, lane);
+      if (lane == lanes - 1) shared.recent[subgroup - 2] = value;
+    }
     if (!block.all(ok)) return;
 
     Prefix<T> prefix = problem.start();
-    if (tile >= lanes * lanes) prefix = {shared[subgroups + 2], false};
-    if (tile / lanes % lanes > 0) prefix.append(problem, shared[subgroups + 1]);
-    if (tile % lanes > 0) prefix.append(problem, shared[subgroups]);
-    for (int earlier = 0; earlier < subgroup; ++earlier) prefix.append(problem, shared[earlier]);
+    if (first_recent >= lanes) prefix = {shared.run_prefix, false};
+    if (first_recent % lanes > 0) prefix.append(problem, shared.old_groups);
+    for (int each = 0; each < recent; ++each) prefix.append(problem, shared.recent[each]);
+    if (tile % lanes > 0) prefix.append(problem, shared.own_group);
+    for (int earlier = 0; earlier < subgroup; ++earlier)
+      prefix.append(problem, shared.subgroup_totals[earlier]);
     if ((tile + 1) % (lanes * lanes) == 0 && block.team_rank() == threads - 1) {
       box.put(block, run_slot(block, tile / (lanes * lanes)), prefix.then(problem, total));
     }
     SEIRA_UNROLL
     for (int row = 0; row < rows; ++row) {
       Prefix<T> own = prefix;
-      if (row > 0 || lane > 0) own.append(problem, before[row]);
+      if (row > 0 || lane > 0) own.append(problem, before(row));
       problem.store(first + row * row_size, size, full, own, items[row]);
     }
   }
@@ -124,37 +156,38 @@ struct TileScan {
 
   /// Publishes the tile's total, and the group's if the tile is its last.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool look_in_group(const OrderedMember<Exec>& block,
-                                                               int lane, T* shared) const {
+                                                               int lane, Shared& shared) const {
     const std::int64_t tile = block.index();
     const int place = static_cast<int>(tile % lanes);
-    T value = shared[0];
+    T value = shared.subgroup_totals[0];
     SEIRA_UNROLL
     for (int subgroup = 1; subgroup < subgroups; ++subgroup)
-      value = problem.join(value, shared[subgroup]);
+      value = problem.join(value, shared.subgroup_totals[subgroup]);
     if (lane == 0) box.put(block, tile, value);
     const std::int64_t other = tile - place + lane;
     const bool ok = lane >= place || box.get(block, other, other, value);
     value = scan_lanes(value, lane);
-    if (lane == place - 1) shared[subgroups] = value;
+    if (lane == place - 1) shared.own_group = value;
     if (lane == place && place == lanes - 1) box.put(block, group_slot(block, tile / lanes), value);
     return ok;
   }
 
+  /// Fetches all that precedes `group`.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool look_in_run(const OrderedMember<Exec>& block,
-                                                             int lane, T* shared) const {
-    const std::int64_t group = block.index() / lanes;
+                                                             int lane, std::int64_t group,
+                                                             Shared& shared) const {
     const int place = static_cast<int>(group % lanes);
     // The last lane has no earlier group, so it fetches the run's prefix.
     const bool for_run = lane == lanes - 1 && group >= lanes;
     const std::int64_t last_group = group - place + (for_run ? -1 : lane);
-    T value = shared[0];
+    T value = shared.subgroup_totals[0];
     const bool ok =
         (!for_run && lane >= place) ||
         box.get(block, for_run ? run_slot(block, group / lanes - 1) : group_slot(block, last_group),
                 last_group * lanes + lanes - 1, value);
-    if (for_run) shared[subgroups + 2] = value;
+    if (for_run) shared.run_prefix = value;
     value = scan_lanes(value, lane);
-    if (lane == place - 1) shared[subgroups + 1] = value;
+    if (lane == place - 1) shared.old_groups = value;
     return ok;
   }
 };

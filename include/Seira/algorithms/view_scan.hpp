@@ -49,6 +49,7 @@ struct ViewScan {
   static constexpr int run = std::clamp<int>(16 / sizeof(T), 1, 4);
   static constexpr int rows = small ? (Large ? 16 : 4) : std::max<int>(1, 96 / sizeof(T));
   static constexpr int teams_per_multiprocessor = small ? 2 : 1;
+  static constexpr bool short_of_registers = Large && sizeof(T) == 8;
   /// Memory streams into the cache this many bytes ahead of the tiles, whatever they wait for.
   static constexpr int lead = 6 << 20;
 
