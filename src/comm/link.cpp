@@ -49,14 +49,14 @@ Side& Link::side(const Call& call) {
 }
 
 void Link::check(const Job& job, const Call& call) const {
-  for (const int peer : {job.to, job.from}) {
-    if ((peer >= 0 && peer < facts.size) || (peer == MPI_PROC_NULL && job.kind != Job::Broadcast))
-      continue;
-    if (job.kind == Job::Broadcast && peer != job.from) continue;
+  const auto require_rank = [&](int peer) {
+    if (peer >= 0 && peer < facts.size) return;
     call.fail("there is no rank " + std::to_string(peer) + "; the communicator has ranks 0 to " +
               std::to_string(facts.size - 1) +
               (peer == MPI_ANY_SOURCE ? ", and no wildcards" : ""));
-  }
+  };
+  if (job.to != MPI_PROC_NULL) require_rank(job.to);
+  if (job.from != MPI_PROC_NULL || job.kind == Job::Broadcast) require_rank(job.from);
   if (job.tag < 0 || job.tag > m_largest_tag) {
     call.fail("the tag is " + std::to_string(job.tag) + ", but must be from 0 to " +
               std::to_string(m_largest_tag));
