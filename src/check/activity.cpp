@@ -159,12 +159,12 @@ class HostWait final : public Activity {
 }  // namespace
 
 Activity* begin_operation(Queue& queue, const Call& call, Uses uses, bool covers_inner_calls) {
-  if (silence > 0 || is_own(&queue)) return begin_silence();
+  if (silence > 0 || queue.internal()) return begin_silence();
   return new Work(queue, call, std::move(uses), covers_inner_calls);
 }
 
 Activity* begin_wait(Queue* queue, const std::shared_ptr<const Point>& point, const Call& call) {
-  if (silence > 0 || is_own(queue)) return begin_silence();
+  if (silence > 0 || (queue != nullptr && queue->internal())) return begin_silence();
   return new HostWait(queue, point, call);
 }
 

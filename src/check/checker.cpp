@@ -51,7 +51,7 @@ Checker& Checker::get() {
 }
 
 Track* Checker::track_of(Queue& queue) {
-  if (is_own(&queue)) return nullptr;
+  if (queue.internal()) return nullptr;
   return queue.track() ? queue.track().get() : &new_track(queue, "default");
 }
 
@@ -122,11 +122,6 @@ void Checker::verify_callbacks() {
   std::cerr
       << "Seira: Kokkos Tools callbacks were replaced after Seira's first call, so the checker "
          "no longer sees captured Views or plain Kokkos fences\n";
-}
-
-bool is_own(const Queue* queue) {
-  return queue != nullptr &&
-         (queue->origin() == Origin::Service || queue->origin() == Origin::Private);
 }
 
 Site site_of(const Call& call) {

@@ -64,8 +64,6 @@ struct Checker {
   bool m_displaced = false;
 };
 
-/// Whether it is one of Seira's own queues, which the checker does not follow.
-bool is_own(const Queue* queue);
 Site site_of(const Call& call);
 std::vector<Record> exact_records(std::vector<Access> accesses, const Site& site);
 

@@ -81,8 +81,7 @@ void check_callable(const Queue* queue, const Call& call) {
   }
   const Queue* const outer = thread_state.operation;
   // Seira's own queues never call another, so holding both orders cannot deadlock.
-  if (queue != nullptr && outer != nullptr && outer != queue &&
-      queue->origin() != Origin::Service && queue->origin() != Origin::Private) {
+  if (queue != nullptr && outer != nullptr && outer != queue && !queue->internal()) {
     call.fail("called inside submit on another instance; call it before or after the submit");
   }
 }

@@ -51,6 +51,10 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
   [[nodiscard]] Stream& stream() const noexcept { return *m_stream; }
   [[nodiscard]] Origin origin() const noexcept { return m_origin; }
+  /// Whether it is one of Seira's own, not a user's.
+  [[nodiscard]] bool internal() const noexcept {
+    return m_origin == Origin::Service || m_origin == Origin::Private;
+  }
   /// Differs between all queues that a process ever has, and is never 0.
   [[nodiscard]] std::uint64_t id() const noexcept { return m_id; }
   [[nodiscard]] Progress& progress() noexcept { return m_progress; }
