@@ -2,9 +2,9 @@
 // Run under mpiexec with one or two ranks. All ranks make the same iterations, so the order of the
 // benchmarks must not be random.
 #include <Seira.hpp>
-#include <Seira/backend/device.hpp>
 #include <Seira/comm.hpp>
 
+#include "benchmarks/spin.hpp"
 #include "benchmarks/timing.hpp"
 
 namespace Seira::Perf {
@@ -70,16 +70,6 @@ void ping_pong(benchmark::State& state, bool seira) {
   });
   require(state, message(0) == expected);
 }
-
-struct Busy {
-  std::uint64_t nanoseconds;
-
-  KOKKOS_FUNCTION void operator()(int /*index*/) const {
-    const std::uint64_t end = Impl::Device::nanoseconds() + nanoseconds;
-    while (Impl::Device::nanoseconds() < end) {
-    }
-  }
-};
 
 struct Increment {
   Kokkos::View<double*> from;
@@ -151,7 +141,7 @@ class Halo {
 void post_exchange(benchmark::State& state, bool seira) {
   Halo halo(1 << 14);
   const auto step = [&] {
-    parallel_for(halo.instance, "busy", 1, Busy{10'000'000});
+    parallel_for(halo.instance, "busy", 1, Spin{10});
     const Kokkos::Timer timer;
     const Request request = seira ? halo.post() : Request();
     if (!seira)

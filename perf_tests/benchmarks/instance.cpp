@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 // The cost of the threading model beside plain Kokkos.
 
-#include <Seira/backend/device.hpp>
 #include <Seira/instance/make_view.hpp>
 #include <thread>
 
+#include "benchmarks/spin.hpp"
 #include "benchmarks/timing.hpp"
 #include "support/views.hpp"
 
@@ -18,13 +18,6 @@ using Doubles = Kokkos::View<double*>;
 struct AddOne {
   double* data;
   KOKKOS_FUNCTION void operator()(int i) const { data[i] += 1; }
-};
-
-struct Spin {
-  KOKKOS_FUNCTION void operator()(int /*i*/) const {
-    const std::uint64_t end = Impl::Device::nanoseconds() + 50'000'000;
-    while (Impl::Device::nanoseconds() < end) Impl::Device::back_off(1U << 20);
-  }
 };
 
 Exec plain_instance() {
@@ -101,9 +94,9 @@ void make_and_drop(benchmark::State& state) {
     Kokkos::fence();
     std::jthread spinner;
     if (busy != Idle && Impl::Backend<Exec>::asynchronous) {
-      parallel_for(other, "50 ms", 1, Spin());
+      parallel_for(other, "50 ms", 1, Spin{50});
     } else if (busy != Idle) {
-      spinner = std::jthread([&] { parallel_for(other, "50 ms", 1, Spin()); });
+      spinner = std::jthread([&] { parallel_for(other, "50 ms", 1, Spin{50}); });
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
     if (busy == Finished) Kokkos::fence();
