@@ -159,4 +159,19 @@ SEIRA_TEST(Member, ImpossiblePoliciesAreRefusedBeforeTheLaunch) {
   expect_right_chain(instance, Policy(10));
 }
 
+// Eight such teams need more scratch than any multiprocessor has.
+SEIRA_TEST(Member, BoundsOnRegistersLaunchWhereFewerTeamsFit) {
+  constexpr int threads = 128;
+  const auto instance = busy_instance<Exec>();
+  const Vector<Exec, int> ran("ran", 3);
+  OrderedPolicy<Exec, Impl::RegistersFor<threads, 8>> policy(3, on_gpu<Exec> ? threads : 1);
+  parallel_for(
+      instance, "bounded", policy.set_scratch_size(0, Kokkos::PerTeam(on_gpu<Exec> ? 40000 : 4000)),
+      KOKKOS_LAMBDA(const OrderedMember<Exec>& block) {
+        if (block.team_rank() == 0) ran(block.index()) = 1;
+      });
+  instance.fence();
+  EXPECT_THAT(to_vector(ran), ElementsAre(1, 1, 1));
+}
+
 }  // namespace Seira::Test

@@ -228,8 +228,8 @@ void launch_scan(const Instance<Exec>& instance, const Label& label, std::int64_
   if constexpr (Subgroup<Exec>::size > 1) {
     using Kernel = TileScan<Exec, Problem>;
     const std::int64_t tiles = (size - 1) / Kernel::tile_size + 1;
-    OrderedPolicy<Exec, Kokkos::LaunchBounds<Kernel::threads, Problem::teams_per_multiprocessor>>
-        policy(tiles, Kernel::threads);
+    OrderedPolicy<Exec, RegistersFor<Kernel::threads, Problem::teams_per_multiprocessor>> policy(
+        tiles, Kernel::threads);
     policy.set_mailbox_only().set_scratch_size(0, Kokkos::PerTeam(Kernel::scratch_bytes));
     Seira::parallel_for(instance, label, policy,
                         Kernel{problem, size, Mailbox<T>::shared(instance, Kernel::slots(tiles))});

@@ -25,6 +25,12 @@ concept SizeOrAuto = std::integral<T> || std::same_as<T, Kokkos::AUTO_t>;
 
 namespace Impl {
 
+/// Launch bounds that leave registers for `Teams` teams on a multiprocessor. Kokkos takes its own
+/// second bound as a demand, and refuses the launch on a GPU with scratch for fewer.
+template <int Threads, int Teams>
+  requires(Threads* Teams <= 1024)
+using RegistersFor = Kokkos::LaunchBounds<Threads * Teams, 1>;
+
 template <SizeOrAuto Size>
 int positive_size(const Call& call, const char* what, Size size, int if_auto) {
   if constexpr (std::integral<Size>) {

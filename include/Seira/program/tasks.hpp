@@ -199,6 +199,8 @@ struct ReduceWork {
     if (crew.rank != 0) return crew.gather();
     const Lanes<Exec> team(crew.block.team_rank(), crew.block.team_size(),
                            crew.block.team_scratch(0).get_shmem(0));
+    // Lanes in lockstep must not wait before the first has sent.
+    Device::subgroup_barrier();
     Value value;
     reducer.init(value);
     for (int group = team.lane(); group < groups; group += team.count()) {

@@ -101,7 +101,7 @@ class Ilu0 {
                                             out};
       if constexpr (Impl::solves_in_tiles<Exec>) {
         Impl::provide_mailbox(mailbox, instance, matrix.pattern.entries);
-        OrderedPolicy<Exec, Kokkos::LaunchBounds<LaneFactor::threads, 2>> policy(
+        OrderedPolicy<Exec, Impl::RegistersFor<LaneFactor::threads, 2>> policy(
             std::ssize(tasks) / LaneFactor::threads, LaneFactor::threads);
         policy.set_mailbox_only().set_scratch_size(0, Kokkos::PerTeam(LaneFactor::scratch_bytes));
         parallel_for(instance, label, policy, LaneFactor{job, tasks.data(), mailbox});
