@@ -62,6 +62,6 @@ std::unique_ptr<Contender> seira_gmres(const System& system);
 std::vector<Entrant> kokkos_kernels_ilu0_entrants();
 
 /// Seira's count of the triangle's levels. Throws `Seira::Error` for a matrix that it refuses.
-std::int64_t count_levels(const System& system, bool lower);
+std::int64_t count_levels(const System& system);
 
 }  // namespace Seira::Perf

@@ -6,28 +6,24 @@ namespace {
 
 class KokkosKernelsSolve final : public DeviceContender {
  public:
-  KokkosKernelsSolve(const System& system, Algorithm algorithm)
-      : DeviceContender(system), m_algorithm(algorithm) {}
+  KokkosKernelsSolve(const System& system, const Variant& variant)
+      : DeviceContender(system), m_variant(variant) {}
 
-  void set_up() override {
-    m_handle.create_sptrsv_handle(m_algorithm, m_rows, m_lower);
-    sptrsv_symbolic(&m_handle, m_row_map, m_entries);
-  }
-  void solve() override { sptrsv_solve(&m_handle, m_row_map, m_entries, m_values, m_b, m_x); }
+  void set_up() override { m_variant.analyse(m_handle, m_lower, m_row_map, m_entries); }
+  void solve() override { m_variant.solve(m_handle, m_row_map, m_entries, m_values, m_b, m_x); }
 
  private:
-  Algorithm m_algorithm;
+  Variant m_variant;
   Handle m_handle;
 };
 
 }  // namespace
 
 std::vector<Entrant> kokkos_kernels_entrants() {
-  return for_each_algorithm(
-      [](const System& system, Algorithm algorithm) -> std::unique_ptr<Contender> {
-        if (system.method != Method::Solve || overruns(algorithm, system, system.lower))
-          return nullptr;
-        return std::make_unique<KokkosKernelsSolve>(system, algorithm);
+  return for_each_variant(
+      [](const System& system, const Variant& variant) -> std::unique_ptr<Contender> {
+        if (system.method != Method::Solve) return nullptr;
+        return std::make_unique<KokkosKernelsSolve>(system, variant);
       });
 }
 

@@ -18,15 +18,17 @@ using AnyPreconditioner = KokkosSparse::Experimental::Preconditioner<Matrix>;
 /// Kokkos Kernels' own `LUPrec` repeats the analysis at every use, which this one spares it.
 class NativeIlu0 final : public AnyPreconditioner {
  public:
-  NativeIlu0(const Matrix& matrix, Algorithm algorithm)
+  NativeIlu0(const Matrix& matrix, const Variant& variant)
       : m_matrix(matrix),
-        m_algorithm(algorithm),
+        m_variant(variant),
         m_lower(matrix),
         m_upper(matrix),
         m_middle("middle", matrix.numRows()),
         m_solved("solved", matrix.numRows()) {
     m_handle.create_spiluk_handle(KokkosSparse::Experimental::SPILUKAlgorithm::SEQLVLSCHD_TP1,
                                   matrix.numRows(), m_lower.entries.size(), m_upper.entries.size());
+    // One subgroup a row is often quicker than the team that Kokkos chooses.
+    if (variant.team_size > 0) m_handle.get_spiluk_handle()->set_team_size(Subgroup<Exec>::size);
     spiluk_symbolic(&m_handle, 0, m_matrix.graph.row_map, m_matrix.graph.entries, m_lower.row_map,
                     m_lower.entries, m_upper.row_map, m_upper.entries);
     m_lower.shrink(m_handle.get_spiluk_handle()->get_nnzL());
@@ -41,16 +43,15 @@ class NativeIlu0 final : public AnyPreconditioner {
 
   void initialize() override {
     for (Factor* const factor : {&m_lower, &m_upper}) {
-      factor->handle.create_sptrsv_handle(m_algorithm, m_matrix.numRows(), factor == &m_lower);
-      sptrsv_symbolic(&factor->handle, factor->row_map, factor->entries);
+      m_variant.analyse(factor->handle, factor == &m_lower, factor->row_map, factor->entries);
     }
   }
 
   void apply(const Kokkos::View<const double*, Device>& x, const Kokkos::View<double*, Device>& y,
              const char /*mode*/[], double alpha, double beta) const override {
     const bool direct = alpha == 1 && beta == 0;
-    m_lower.solve(x, m_middle);
-    m_upper.solve(m_middle, direct ? y : m_solved);
+    m_lower.solve(m_variant, x, m_middle);
+    m_upper.solve(m_variant, m_middle, direct ? y : m_solved);
     if (!direct) KokkosBlas::axpby(alpha, m_solved, beta, y);
   }
 
@@ -67,9 +68,9 @@ class NativeIlu0 final : public AnyPreconditioner {
       entries = Kokkos::subview(entries, std::pair(0, count));
       values = Vector<Exec, double>("values", count);
     }
-    void solve(const Kokkos::View<const double*, Device>& b,
-               Kokkos::View<double*, Device> x) const {
-      sptrsv_solve(&handle, row_map, entries, values, b, x);
+    void solve(const Variant& variant, const Kokkos::View<const double*, Device>& b,
+               const Kokkos::View<double*, Device>& x) const {
+      variant.solve(handle, row_map, entries, values, b, x);
     }
 
     Vector<Exec, int> row_map;
@@ -79,7 +80,7 @@ class NativeIlu0 final : public AnyPreconditioner {
   };
 
   Matrix m_matrix;
-  Algorithm m_algorithm;
+  Variant m_variant;
   Handle m_handle;
   Factor m_lower;
   Factor m_upper;
@@ -98,11 +99,10 @@ class MatrixContender : public DeviceContender {
 
 class NativeFactorisation final : public MatrixContender {
  public:
-  using MatrixContender::MatrixContender;
+  NativeFactorisation(const System& system, const Variant& variant)
+      : MatrixContender(system), m_variant(variant) {}
 
-  void set_up() override {
-    m_ilu = std::make_unique<NativeIlu0>(m_matrix, Algorithm::SEQLVLSCHD_TP1);
-  }
+  void set_up() override { m_ilu = std::make_unique<NativeIlu0>(m_matrix, m_variant); }
   void solve() override { m_ilu->compute(); }
   [[nodiscard]] std::vector<double> answer() override {
     m_ilu->initialize();
@@ -111,6 +111,7 @@ class NativeFactorisation final : public MatrixContender {
   }
 
  private:
+  Variant m_variant;
   std::unique_ptr<NativeIlu0> m_ilu;
 };
 
@@ -150,27 +151,18 @@ std::unique_ptr<Contender> seira_gmres(const System& system) {
 }
 
 std::vector<Entrant> kokkos_kernels_ilu0_entrants() {
-  std::vector<Entrant> entrants = for_each_algorithm(
-      [](const System& system, Algorithm algorithm) -> std::unique_ptr<Contender> {
-        // RP's answers are wrong on a GPU, which GMRES would take all its iterations to show.
-        const bool wrong = algorithm == Algorithm::SEQLVLSCHD_RP &&
-                           !std::is_same_v<Exec::memory_space, Kokkos::HostSpace>;
-        if (system.method != Method::Gmres || wrong || overruns(algorithm, system, true) ||
-            overruns(algorithm, system, false))
-          return nullptr;
-        return std::make_unique<Gmres>(system, [algorithm](const Matrix& matrix) {
-          auto ilu = std::make_unique<NativeIlu0>(matrix, algorithm);
+  return for_each_variant(
+      [](const System& system, const Variant& variant) -> std::unique_ptr<Contender> {
+        if (system.method == Method::Ilu0 && variant.algorithm == Algorithm::SEQLVLSCHD_TP1)
+          return std::make_unique<NativeFactorisation>(system, variant);
+        if (system.method != Method::Gmres) return nullptr;
+        return std::make_unique<Gmres>(system, [variant](const Matrix& matrix) {
+          auto ilu = std::make_unique<NativeIlu0>(matrix, variant);
           ilu->compute();
           ilu->initialize();
           return ilu;
         });
       });
-  entrants.push_back({"Kokkos Kernels", "spiluk", [](const System& system) {
-                        return system.method == Method::Ilu0
-                                   ? std::make_unique<NativeFactorisation>(system)
-                                   : nullptr;
-                      }});
-  return entrants;
 }
 
 }  // namespace Seira::Perf

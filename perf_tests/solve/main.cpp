@@ -39,7 +39,7 @@ int run(const SolveOptions& options) {
   Report report;
   for (const MatrixSource& source : options.sources) {
     const System system = load_system(source, options);
-    report.begin(system, count_levels(system, system.lower));
+    report.begin(system, count_levels(system));
     for (const Entrant& entrant : entrants) {
       const Result result = measure(entrant, system, options.samples);
       report.add(entrant, result);

@@ -23,7 +23,7 @@ class SeiraSolve final : public DeviceContender {
     } else if (m_method == Method::Ilu0) {
       m_ilu = std::make_unique<Ilu0<Exec>>(m_instance, m_row_map, m_entries, m_values);
     } else {
-      m_solver = triangular(m_lower);
+      m_solver = triangular(Diagonal::Stored);
       if (m_method == Method::Transposed) solve();
     }
   }
@@ -49,10 +49,9 @@ class SeiraSolve final : public DeviceContender {
     return std::to_string((pool_stats().used_bytes - m_bytes) >> 10) + " KiB";
   }
 
-  [[nodiscard]] std::unique_ptr<TriangularSolver<Exec>> triangular(
-      bool lower, Diagonal diagonal = Diagonal::Stored) const {
+  [[nodiscard]] std::unique_ptr<TriangularSolver<Exec>> triangular(Diagonal diagonal) const {
     return std::make_unique<TriangularSolver<Exec>>(m_instance, m_row_map, m_entries, m_values,
-                                                    lower ? Triangle::Lower : Triangle::Upper,
+                                                    m_lower ? Triangle::Lower : Triangle::Upper,
                                                     diagonal);
   }
 
@@ -78,8 +77,8 @@ Entrant seira_entrant() {
           }};
 }
 
-std::int64_t count_levels(const System& system, bool lower) {
-  return SeiraSolve(system).triangular(lower, Diagonal::Unit)->levels();
+std::int64_t count_levels(const System& system) {
+  return SeiraSolve(system).triangular(Diagonal::Unit)->levels();
 }
 
 }  // namespace Seira::Perf

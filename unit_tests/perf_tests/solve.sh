@@ -9,6 +9,7 @@ expect 0 'usage: seira_solve' "$1" --help
 expect 0 '5-point grid 512\^2: lower triangle, 262144 rows, 785408 entries, 1023 levels' "$1" --samples 1
 expect 0 'geometric mean' "$1" --grid 7:9 --grid=27:5 --triangle upper --samples 1
 expect 0 '2 rows, 3 entries, 2 levels' "$1" - <<<"$banner real symmetric"$'\n2 2 3\n1 1 2\n2 1 1\n2 2 4'
+expect 0 '1 rows, 1 entries, 1 levels' "$1" - <<<"$banner real general"$'\n1 1 1\n1 1 2'
 expect 2 'row 2 .* no diagonal' "$1" - <<<"$banner real general"$'\n2 2 1\n1 1 2'
 expect 0 '2 rows' "$1" --values benchmark - <<<"$banner real general"$'\n2 2 1\n1 1 2'
 expect 2 'line 3: the file ends' "$1" - <<<"$banner real general"$'\n2 2 2\n1 1 2'
@@ -19,6 +20,9 @@ for method in transposed gauss-seidel ilu0; do
 done
 expect 2 'row 2 .* zero pivot' "$1" --method ilu0 - <<<"$banner real symmetric"$'\n2 2 3\n1 1 1\n2 1 1\n2 2 1'
 if [ "$2" = 1 ]; then
+  for variant in TP1 RP 'chain 32'; do
+    expect 0 "Kokkos Kernels $variant( +[0-9.]+){3} " "$1" --grid 7:9 --samples 1
+  done
   expect 0 'Kokkos Kernels TP1 .* iterations' "$1" --method gmres --grid 7:9 --samples 1
 else
   expect 2 'needs Kokkos Kernels' "$1" --method gmres
