@@ -46,11 +46,11 @@ TileLayout lay_out(const std::vector<LevelLanes>& levels, int threads, int subgr
 }
 
 /// A larger tile holds more narrow levels, and so saves trips through the mailbox. It does not pay
-/// unless two levels fit into one.
+/// unless two levels fit into one; small tiles spread a wide level over more multiprocessors.
 int choose_threads(const std::vector<LevelLanes>& levels, const TileLimits& limits) {
   const std::int64_t width = levels.back().end / std::ssize(levels);
   const bool narrow = 2 * width < limits.most_threads;
-  return std::max(limits.least_threads, narrow ? limits.most_threads : limits.most_threads / 2);
+  return std::max(limits.least_threads, narrow ? limits.most_threads : limits.most_threads / 4);
 }
 
 /// A team loads its tile while the tiles of a few earlier runs are being solved.
