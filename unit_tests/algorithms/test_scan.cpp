@@ -112,7 +112,7 @@ struct Affine {
 
 SEIRA_TEST(Scan, EightByteValuesJoinInOrder) {
   const auto instance = busy_instance<Exec>();
-  for (const int size : {3583, 3585, 300001, on_gpu<Exec> ? 18'000'001 : 1}) {
+  for (const int size : {1, 16, 481, 3839, 3840, 3841, 300001, on_gpu<Exec> ? 18'000'001 : 1}) {
     std::vector<Affine> expected;
     for (const unsigned word : random_values<unsigned>(size))
       expected.push_back({word | 1, word / 3});

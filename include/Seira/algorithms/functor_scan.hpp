@@ -15,7 +15,7 @@ struct FunctorScan {
   static constexpr int threads = 256;
   static constexpr bool short_of_registers = sizeof(T) == 8;
   static constexpr int run = sizeof(T) < 8 ? 2 : 1;
-  static constexpr int rows = short_of_registers ? 14 : std::clamp<int>(64 / sizeof(T), 1, 16);
+  static constexpr int rows = short_of_registers ? 15 : std::clamp<int>(64 / sizeof(T), 1, 16);
   static constexpr int teams_per_multiprocessor = short_of_registers ? 4 : sizeof(T) < 8 ? 3 : 1;
 
   Functor functor;

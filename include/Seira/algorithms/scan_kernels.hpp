@@ -80,25 +80,19 @@ struct TileScan {
     problem.template load<row_size>(first, size, full, items);
     problem.template prefetch<tile_size, threads>(tile, block.team_rank(), size);
 
-    // Each run becomes its own inclusive scan, with what precedes it in the subgroup beside it.
     T held[rows];
+    T* const parked = shared.parked + (parks ? subgroup * rows * lanes : 0);
     const auto before = [&](int row) -> T& {
       if constexpr (parks)
-        return shared.parked[row * threads + block.team_rank()];
+        return parked[row * lanes + lane];
       else
         return held[row];
     };
     T total = {};
-    SEIRA_UNROLL
-    for (int row = 0; row < rows; ++row) {
-      SEIRA_UNROLL
-      for (int k = 1; k < run; ++k) items[row][k] = problem.join(items[row][k - 1], items[row][k]);
-      T through = scan_lanes(items[row][run - 1], lane);
-      if (row > 0) through = problem.join(total, through);
-      const T below = Lanes::shuffle_up(through, 1);
-      before(row) = lane == 0 ? total : below;
-      total = Lanes::shuffle(through, lanes - 1);
-    }
+    if constexpr (parks && run == 1)
+      total = scan_transposed(items, lane, parked);
+    else
+      total = scan_rows(items, lane, before);
     if (lane == 0) shared.subgroup_totals[subgroup] = total;
     block.team_barrier();
 
@@ -143,6 +137,46 @@ struct TileScan {
       if (lane >= step) value = problem.join(below, value);
     }
     return value;
+  }
+
+  /// Makes each run its own inclusive scan, with what precedes it in the subgroup in `before(row)`.
+  /// Returns the subgroup's total.
+  template <class Before>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T scan_rows(T (&items)[rows][run], int lane,
+                                                        const Before& before) const {
+    T total = {};
+    SEIRA_UNROLL
+    for (int row = 0; row < rows; ++row) {
+      SEIRA_UNROLL
+      for (int k = 1; k < run; ++k) items[row][k] = problem.join(items[row][k - 1], items[row][k]);
+      T through = scan_lanes(items[row][run - 1], lane);
+      if (row > 0) through = problem.join(total, through);
+      const T below = Lanes::shuffle_up(through, 1);
+      before(row) = lane == 0 ? total : below;
+      total = Lanes::shuffle(through, lanes - 1);
+    }
+    return total;
+  }
+
+  /// The same for runs of one, with a single scan across the lanes: each lane joins `rows`
+  /// neighbours in scratch. The team's next barrier makes the results visible.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T scan_transposed(const T (&items)[rows][run], int lane,
+                                                              T* parked) const {
+    static_assert(rows % 2 == 1, "an even stride would put several lanes on one bank");
+    SEIRA_UNROLL
+    for (int row = 0; row < rows; ++row) parked[row * lanes + lane] = items[row][0];
+    Lanes::barrier();
+    T* const own = parked + lane * rows;
+    T partial[rows];
+    partial[0] = own[0];
+    SEIRA_UNROLL
+    for (int k = 1; k < rows; ++k) partial[k] = problem.join(partial[k - 1], own[k]);
+    const T through = scan_lanes(partial[rows - 1], lane);
+    const Prefix<T> below{Lanes::shuffle_up(through, 1), lane == 0};
+    own[0] = below.value;
+    SEIRA_UNROLL
+    for (int k = 1; k < rows; ++k) own[k] = below.then(problem, partial[k - 1]);
+    return Lanes::shuffle(through, lanes - 1);
   }
 
   static KOKKOS_FORCEINLINE_FUNCTION std::int64_t group_slot(const OrderedMember<Exec>& block,
