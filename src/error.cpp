@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/error.hpp>
+#include <Seira/impl/call.hpp>
 
 namespace Seira::Impl {
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <Seira/impl/access_list.hpp>
+
 #include <array>
 #include <memory>
 #include <string>
@@ -8,10 +10,6 @@
 #include <utility>
 
 namespace Seira {
-
-namespace Impl {
-struct AccessList;
-}
 
 /// What `reads` and `writes` return.
 struct Accesses {

@@ -3,7 +3,7 @@
 
 // The state of the checker and the trace, of which a process has one.
 
-#include <Seira/instance/watch.hpp>
+#include <Seira/instance/impl/watch.hpp>
 #include <mutex>
 #include <set>
 

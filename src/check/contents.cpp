@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "contents.hpp"
 
-#include <Seira/instance/launch.hpp>
+#include <Seira/instance/impl/launch.hpp>
 #include <cstring>
 
 namespace Seira::Impl::Watch {

@@ -3,7 +3,7 @@
 
 // Finds the allocations that a kernel has captured, and which of them it changes.
 
-#include <Seira/instance/buffer.hpp>
+#include <Seira/instance/impl/buffer.hpp>
 #include <span>
 #include <vector>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // What orders operations: events, transfers and the host.
-#include <Seira/instance/registry.hpp>
+#include <Seira/instance/impl/registry.hpp>
 
 #include "checker.hpp"
 

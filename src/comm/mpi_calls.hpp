@@ -3,7 +3,7 @@
 
 // Starts a job's parts in MPI, for any number of bytes.
 
-#include <Seira/comm/job.hpp>
+#include <Seira/comm/impl/job.hpp>
 #include <string>
 #include <vector>
 

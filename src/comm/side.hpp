@@ -3,8 +3,8 @@
 
 // A communicator's own GPU streams, which move messages while the user's instance computes.
 
-#include <Seira/comm/job.hpp>
-#include <Seira/instance/buffer.hpp>
+#include <Seira/comm/impl/job.hpp>
+#include <Seira/instance/impl/buffer.hpp>
 
 namespace Seira::Impl {
 

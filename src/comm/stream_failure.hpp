@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/instance/failure_log.hpp>
+#include <Seira/instance/impl/failure_log.hpp>
 #include <atomic>
 
 #include "transfer.hpp"

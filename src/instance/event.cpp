@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 
 #include <Seira/instance/event.hpp>
-#include <Seira/instance/registry.hpp>
-#include <Seira/instance/watch.hpp>
+#include <Seira/instance/impl/registry.hpp>
+#include <Seira/instance/impl/watch.hpp>
 
 namespace Seira {
 

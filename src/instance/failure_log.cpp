@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/instance/failure_log.hpp>
+#include <Seira/instance/impl/failure_log.hpp>
 
 #include <algorithm>
 

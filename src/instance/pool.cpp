@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/instance/allocation.hpp>
+#include <Seira/instance/impl/allocation.hpp>
 #include <Seira/instance/pool.hpp>
 
 #include <array>

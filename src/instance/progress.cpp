@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/instance/progress.hpp>
+#include <Seira/instance/impl/progress.hpp>
 
 namespace Seira::Impl {
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/instance/queue.hpp>
-#include <Seira/instance/registry.hpp>
+#include <Seira/instance/impl/queue.hpp>
+#include <Seira/instance/impl/registry.hpp>
 
-#include <Seira/instance/watch.hpp>
+#include <Seira/instance/impl/watch.hpp>
 #include <algorithm>
 
 namespace Seira::Impl {

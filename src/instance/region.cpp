@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <Seira/instance/region.hpp>
+#include <Seira/instance/impl/region.hpp>
 #include <algorithm>
 #include <numeric>
 #include <vector>

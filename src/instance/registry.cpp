@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/instance/allocation.hpp>
-#include <Seira/instance/registry.hpp>
+#include <Seira/instance/fence.hpp>
+#include <Seira/instance/impl/allocation.hpp>
+#include <Seira/instance/impl/registry.hpp>
 
-#include <Seira/instance/watch.hpp>
+#include <Seira/instance/impl/watch.hpp>
 #include <algorithm>
 #include <iostream>
 #include <limits>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <Seira/instance/strided.hpp>
+#include <Seira/instance/impl/strided.hpp>
 #include <span>
 
 namespace Seira::Impl {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/error.hpp>
-#include <Seira/ordered/failure.hpp>
+#include <Seira/impl/call.hpp>
+#include <Seira/ordered/impl/failure.hpp>
 
 #include <array>
 #include <cstring>

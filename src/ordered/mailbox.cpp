@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/instance/allocation.hpp>
+#include <Seira/instance/impl/allocation.hpp>
+#include <Seira/ordered/impl/workspace.hpp>
 #include <Seira/ordered/mailbox.hpp>
-#include <Seira/ordered/workspace.hpp>
 
 #include <limits>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/ordered/workspace.hpp>
+#include <Seira/ordered/impl/workspace.hpp>
 
 #include <algorithm>
 #include <atomic>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/sparse/chunk_plan.hpp>
+#include <Seira/sparse/impl/chunk_plan.hpp>
 
 #include <algorithm>
 #include <numeric>

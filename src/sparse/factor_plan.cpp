@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <Seira/sparse/tile_plan.hpp>
+#include <Seira/sparse/impl/tile_plan.hpp>
 
 #include "lanes.hpp"
 

@@ -3,7 +3,7 @@
 
 // The graph of a triangular solve, and its levels.
 
-#include <Seira/sparse/tile_plan.hpp>
+#include <Seira/sparse/impl/tile_plan.hpp>
 #include <limits>
 #include <string>
 

@@ -3,8 +3,8 @@
 
 // The parallel passes from which every analysis is made.
 
-#include <Seira/algorithms/view_scan.hpp>
-#include <Seira/instance/buffer.hpp>
+#include <Seira/algorithms/impl/view_scan.hpp>
+#include <Seira/instance/impl/buffer.hpp>
 #include <Seira/instance/parallel_for.hpp>
 #include <bit>
 #include <cstdint>

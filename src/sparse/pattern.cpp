@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <Seira/sparse/pattern.hpp>
+#include <Seira/sparse/impl/pattern.hpp>
 #include <algorithm>
 #include <string>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/sparse/row_order.hpp>
+#include <Seira/sparse/impl/row_order.hpp>
 
 #include <algorithm>
 #include <compare>

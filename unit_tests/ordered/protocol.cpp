@@ -2,7 +2,7 @@
 // The protocol driven by plain threads over plain memory, so that ThreadSanitizer checks that every
 // wait orders what it promises.
 
-#include <Seira/ordered/protocol.hpp>
+#include <Seira/ordered/impl/protocol.hpp>
 #include <atomic>
 #include <random>
 

@@ -7,10 +7,4 @@
 #include <Seira/backend/gpu/queue.hpp>
 #include <Seira/backend/openmp/queue.hpp>
 #include <Seira/backend/serial/queue.hpp>
-
-namespace Seira {
-
-template <class T>
-concept ExecutionSpace = Kokkos::is_execution_space_v<T>;
-
-}  // namespace Seira
+#include <Seira/concepts.hpp>

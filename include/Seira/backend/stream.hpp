@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/error.hpp>
+#include <Seira/impl/call.hpp>
+#include <Seira/instance_options.hpp>
 
 #include <Kokkos_Core.hpp>
 
@@ -12,20 +13,7 @@
 #include <utility>
 #include <vector>
 
-namespace Seira {
-
-/// Settings for `make_instance`. Each is ignored by the back ends to which it does not apply.
-struct InstanceOptions {
-  int device = -1;  ///< The GPU, as its runtime counts them; -1 is the one that Kokkos chose.
-  int threads = 0;  ///< OpenMP threads; 0 is as many as Kokkos's default instance has.
-
-  /// A GPU gives free multiprocessors to this instance's kernels first.
-  bool high_priority = false;
-
-  friend bool operator==(const InstanceOptions&, const InstanceOptions&) = default;
-};
-
-namespace Impl {
+namespace Seira::Impl {
 
 /// A back end's own event; null stands for work that is already complete.
 using NativeEvent = void*;
@@ -129,5 +117,4 @@ class CountedStream : public StreamOn<Exec> {
 /// A stream for the default instance of each enabled back end.
 std::vector<std::unique_ptr<Stream>> default_streams();
 
-}  // namespace Impl
-}  // namespace Seira
+}  // namespace Seira::Impl

@@ -1,49 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/comm/job.hpp>
+#include <Seira/comm/concepts.hpp>
+#include <Seira/comm/impl/connection.hpp>
+#include <Seira/comm/options.hpp>
 #include <Seira/comm/request.hpp>
-#include <chrono>
+
 #include <memory>
-#include <string>
+#include <utility>
 
 namespace Seira {
-
-enum class Transport : std::uint8_t { Mpi, Nccl };
-
-struct CommunicatorOptions {
-  /// The preferred one. NCCL serves only if it is built, all ranks prefer it, and each has a GPU
-  /// instance on a GPU of its own.
-  Transport transport = Transport::Mpi;
-  /// `instance.wait(request)` holds a GPU's stream instead of the host.
-  bool device_wait = false;
-  /// How long such a stream is held before its wait fails, and how long a finalize waits for a
-  /// transfer.
-  std::chrono::duration<double> timeout = std::chrono::seconds(60);
-  /// False sends device memory through pinned buffers even if MPI could take it.
-  bool gpu_aware = true;
-};
-
-namespace Impl {
-
-class Link;
-
-/// What a communicator knows once it is made.
-struct LinkFacts {
-  int rank = 0;
-  int size = 1;
-  Transport transport = Transport::Mpi;
-  bool blocking = false;
-  bool gpu_aware = false;
-};
-
-std::shared_ptr<Link> open_link(Queue& queue, MPI_Comm comm, const CommunicatorOptions& options,
-                                const Call& call);
-const LinkFacts& facts_of(const Link& link) noexcept;
-Request post(const std::shared_ptr<Link>& link, Queue& queue, Job&& job,
-             const TransferOptions& options);
-
-}  // namespace Impl
 
 /// Transfers that start after the work already on an instance. Posting one does not block the host,
 /// unless `blocking()`. Views may have any rank and layout: elements travel in the order of their

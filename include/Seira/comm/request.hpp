@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/instance/queue.hpp>
+#include <Seira/comm/impl/transfer.hpp>
+
 #include <memory>
 #include <utility>
 
 namespace Seira {
-namespace Impl {
-class Transfer;
-}
 
 /// The completion of a transfer, which no fence covers. `instance.wait(request)` orders an
 /// instance's later work after it. Copies stand for the same transfer, and a default-made one is

@@ -4,48 +4,13 @@
 // Tells the checker what it cannot find by itself; see docs/checker.md. With the checker off, these
 // calls do nothing.
 
-#include <Seira/instance/region.hpp>
+#include <Seira/concepts.hpp>
+#include <Seira/instance/impl/access.hpp>
 #include <Seira/label.hpp>
+
 #include <cstdint>
-#include <memory>
-#include <string>
-#include <vector>
 
 namespace Seira {
-
-namespace Impl {
-
-struct Access {
-  Region region;
-  bool writes = false;
-  std::string label;
-
-  template <Declarable T>
-  static Access to(const T& memory, bool writing) {
-    if constexpr (Kokkos::is_view_v<T>) {
-      return {Region::of(memory), writing, memory.label()};
-    } else {
-      return {Region::of(memory), writing, ""};
-    }
-  }
-};
-
-struct AccessList {
-  std::vector<Access> items;
-};
-
-/// Set before `main` if `SEIRA_CHECK` or `SEIRA_TRACE` is.
-extern bool watching;
-
-template <Declarable... Memory>
-Accesses declare(bool writing, const Memory&... memory) {
-  if (!watching) return {};
-  return {std::make_shared<const AccessList>(AccessList{{Access::to(memory, writing)...}})};
-}
-
-void check_host_access(const Access& access, const Label& label);
-
-}  // namespace Impl
 
 /// For an operation's label: `{"name", Seira::reads(a, b), Seira::writes(c)}`. An allocation of
 /// which a part is declared is taken to be used as declared, and nowhere else.

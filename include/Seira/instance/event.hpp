@@ -1,19 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/instance/queue.hpp>
+#include <Seira/instance/impl/event.hpp>
 
 #include <memory>
 
 namespace Seira {
-
-class Event;
-
-namespace Impl {
-struct EventState;
-Event record_event(Queue& queue, const Call& call);
-void wait_event(Queue& queue, const Event& event, const Call& call);
-}  // namespace Impl
 
 /// A point in one instance's order. Copies stand for the same point, and may outlive the instance.
 /// A default-made event is empty: it is ready, and waiting on it does nothing.

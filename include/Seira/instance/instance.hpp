@@ -1,21 +1,19 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/backend/queue.hpp>
+#include <Seira/instance/access.hpp>
 #include <Seira/instance/event.hpp>
-#include <Seira/instance/registry.hpp>
+#include <Seira/instance/fence.hpp>
+#include <Seira/instance/impl/instance_access.hpp>
+#include <Seira/instance/impl/watch.hpp>
+#include <Seira/instance_options.hpp>
 
-#include <Seira/instance/watch.hpp>
 #include <concepts>
 #include <memory>
 #include <string>
 #include <utility>
 
 namespace Seira {
-
-namespace Impl {
-struct InstanceAccess;
-}
 
 /// What an instance can wait for besides an event: a `Request`.
 template <class T>
@@ -149,42 +147,6 @@ class Instance {
 
   std::shared_ptr<const State> m_state;
 };
-
-namespace Impl {
-
-struct InstanceAccess {
-  template <class Exec>
-  static Queue& queue(const Instance<Exec>& instance) noexcept {
-    return instance.queue();
-  }
-
-  /// Valid once the caller has checked that Kokkos is not finalized; it does not expose.
-  template <class Exec>
-  static const Exec& exec(const Instance<Exec>& instance) noexcept {
-    return instance.borrowed_exec();
-  }
-
-  template <class Exec>
-  static Instance<Exec> open(Origin origin, const InstanceOptions& options, const Call& call) {
-    const auto create = [&] {
-      return Instance<Exec>::make_stream(Backend<Exec>::create(options, call));
-    };
-    return {open_queue(origin, typeid(Exec), options, create, call), call.label};
-  }
-};
-
-template <class Exec>
-Queue& queue_of(const Instance<Exec>& instance) noexcept {
-  return InstanceAccess::queue(instance);
-}
-
-/// Seira's own instance, for work that the caller's instance cannot do or that names none.
-template <class Exec>
-Instance<Exec> service_instance(const Call& call, int device = -1) {
-  return InstanceAccess::open<Exec>(Origin::Service, {.device = device}, call);
-}
-
-}  // namespace Impl
 
 /// A new instance, independent of all others. Making one may wait for a whole GPU. Dropping its
 /// last copy loses none of its work.

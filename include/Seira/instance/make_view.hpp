@@ -1,155 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/instance/allocation.hpp>
 #include <Seira/instance/deep_copy.hpp>
-#include <Seira/instance/view_shape.hpp>
-#include <memory>
-#include <new>
+#include <Seira/instance/impl/make_view.hpp>
+
 #include <type_traits>
 
 namespace Seira {
 
 /// The type of `Kokkos::WithoutInitializing`.
 using WithoutInitializingTag = std::remove_const_t<decltype(Kokkos::WithoutInitializing)>;
-
-namespace Impl {
-
-template <class Exec, class Data, class... Properties>
-struct ViewFor {
-  using Given = Kokkos::View<Data, Properties...>;
-  using Layout = std::conditional_t<(Kokkos::is_array_layout_v<Properties> || ...),
-                                    typename Given::array_layout, typename Exec::array_layout>;
-  using type = std::conditional_t<
-      std::is_same_v<Exec, Kokkos::DefaultExecutionSpace> ||
-          (Kokkos::is_space<Properties>::value || ...),
-      Given,
-      std::conditional_t<sizeof...(Properties) == 0, Kokkos::View<Data, Exec>,
-                         Kokkos::View<Data, Layout, Exec, typename Given::memory_traits>>>;
-};
-
-template <class T>
-struct Construct {
-  T* data;
-  KOKKOS_FUNCTION void operator()(std::int64_t i, std::int64_t /*j*/) const { new (data + i) T(); }
-};
-
-template <class T>
-struct Destroy {
-  T* data;
-  KOKKOS_FUNCTION void operator()(std::int64_t i, std::int64_t /*j*/) const { data[i].~T(); }
-};
-
-/// Begins the elements' lives, and arranges their end. A new block of host memory is free of all
-/// earlier work, so the host may fill it at once.
-template <MemoryKind Kind, class Exec, class T>
-void construct_elements(const Instance<Exec>& instance, const Call& call, Allocation& record,
-                        T* data, std::size_t count) {
-  constexpr bool gpu = Backend<Exec>::asynchronous;
-  constexpr bool plain = std::is_trivially_destructible_v<T>;
-  const Box box{1, {{static_cast<std::int64_t>(count)}}};
-  if constexpr (Kind != MemoryKind::Device && (!plain || (gpu && Kind != MemoryKind::Managed))) {
-    std::uninitialized_value_construct_n(data, count);
-    if (!plain) record.set_destructor([data, count] { std::destroy_n(data, count); });
-  } else if constexpr (gpu && plain && std::is_trivially_default_constructible_v<T>) {
-    const Operation operation(queue_of(instance), call);
-    zero_bytes(queue_of(instance).stream(), data, count * sizeof(T));
-  } else {
-    apply_on(instance, call, box, Construct<T>{data});
-    if constexpr (!plain) {
-      record.set_destructor(
-          [data, box, label = call.label, device = queue_of(instance).stream().device()] {
-            const Call release{"destroy", label};
-            const auto service = service_instance<Exec>(release, device);
-            apply_on(service, release, box, Destroy<T>{data});
-            queue_of(service).fence(release);
-          });
-    }
-  }
-}
-
-template <class View, bool Initialize, class Exec>
-View ordinary_view(const Instance<Exec>& instance, const Call& call,
-                   const typename View::array_layout& layout) try {
-  const std::string& label = call.label.text();
-  if constexpr (!Initialize) {
-    return View(Kokkos::view_alloc(Kokkos::WithoutInitializing, label), layout);
-  } else if constexpr (std::is_same_v<typename View::execution_space, Exec>) {
-    return instance.submit(call.label, [&](const Exec& exec) {
-      return View(Kokkos::view_alloc(exec, label), layout);
-    });
-  } else {
-    return View(label, layout);
-  }
-} catch (const std::runtime_error& error) {
-  call.fail(error.what());
-}
-
-template <class View, bool Initialize, class Exec>
-View pooled_view(const Instance<Exec>& instance, const Call& call,
-                 const typename View::array_layout& layout) {
-  using T = typename View::value_type;
-  constexpr MemoryKind kind = kind_of<View>;
-  static_assert(alignof(T) <= memory_alignment, "Seira: elements align to at most 256 bytes");
-  Queue& queue = queue_of(instance);
-  // Host memory for a GPU instance is pinned, so that copies to and from it need not wait.
-  const Place place = kind == MemoryKind::Device ? working_place(queue.stream())
-                      : kind == MemoryKind::Host ? shared_place(queue.stream())
-                                                 : Place{kind};
-  const std::size_t count = View(static_cast<T*>(nullptr), layout).span();
-  auto* const record =
-      new Allocation(View::memory_space::name(), call.label.text(), place,
-                     allocate_block(place, count * sizeof(T), &queue, call), count * sizeof(T));
-  View view = adopt(View(static_cast<T*>(record->data()), layout), record);
-  if constexpr (Initialize) {
-    if (count > 0) construct_elements<kind>(instance, call, *record, view.data(), count);
-  }
-  return view;
-}
-
-template <class View, bool Initialize, class Exec>
-View unwatched_view(const Instance<Exec>& instance, const Call& call,
-                    const typename View::array_layout& layout) {
-  static_assert(WritableView<View> && !View::memory_traits::is_unmanaged,
-                "Seira: a new View is managed, and its elements are not const");
-  check_callable(&queue_of(instance), call);
-  if constexpr (!foreign<Exec, View>) {
-    if (pool_enabled(call)) {
-      if constexpr (kind_of<View> == MemoryKind::Device && !Backend<Exec>::asynchronous) {
-        const auto gpu = service_instance<typename View::execution_space>(call);
-        View view = pooled_view<View, Initialize>(gpu, call, layout);
-        queue_of(gpu).fence(call);
-        return view;
-      } else {
-        return pooled_view<View, Initialize>(instance, call, layout);
-      }
-    }
-  }
-  return ordinary_view<View, Initialize>(instance, call, layout);
-}
-
-/// To the checker even a View without a fill is written, since its memory may be in use until then.
-template <class View, bool Initialize, class Exec>
-View new_view(const Instance<Exec>& instance, const Call& call,
-              const typename View::array_layout& layout) {
-  View view = [&] {
-    const Watched silent(watching ? Watch::begin_silence() : nullptr);
-    return unwatched_view<View, Initialize>(instance, call, layout);
-  }();
-  const Watched watched(queue_of(instance), call, [&](Uses& uses) { uses.write(view); });
-  return view;
-}
-
-template <class View, bool Initialize, class... Shape>
-View ready_view(const Call& call, const Shape&... shape) {
-  const auto layout = checked_layout<View>(call, shape...);
-  const auto service = service_instance<typename View::execution_space>(call);
-  View view = new_view<View, Initialize>(service, call, layout);
-  queue_of(service).fence(call);
-  return view;
-}
-
-}  // namespace Impl
 
 /// What `make_view<Data, Properties...>` returns: `Kokkos::View<Data, Properties...>`, in the
 /// memory of `Exec` unless the properties name a space.

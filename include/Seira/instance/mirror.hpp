@@ -1,27 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <Seira/instance/impl/mirror.hpp>
 #include <Seira/instance/make_view.hpp>
 
 namespace Seira {
-
-namespace Impl {
-
-template <class Mirror, bool Initialize, class Exec, class View>
-Mirror mirror_of(const Instance<Exec>& instance, const View& view) {
-  if constexpr (std::is_same_v<typename Mirror::memory_space, typename View::memory_space> &&
-                std::is_same_v<typename Mirror::data_type, typename View::data_type>) {
-    return view;
-  } else {
-    const Label label = view.label() + "_mirror";
-    return new_view<Mirror, Initialize>(instance, {"create_mirror_view", label}, layout_like(view));
-  }
-}
-
-template <class View, class... Space>
-using MirrorOf = decltype(Kokkos::create_mirror_view(Space()..., std::declval<const View&>()));
-
-}  // namespace Impl
 
 /// `view` itself if it is in host memory, or else a new host View like it, as from `make_view`:
 /// after the work already on the instance, and the host does not wait for a GPU.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <Seira/backend/direct_launch.hpp>
-#include <Seira/instance/launch.hpp>
+#include <Seira/instance/impl/launch.hpp>
 
 namespace Seira {
 

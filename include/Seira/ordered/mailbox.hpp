@@ -2,33 +2,14 @@
 #pragma once
 
 #include <Seira/instance/instance.hpp>
+#include <Seira/ordered/impl/mailbox_words.hpp>
 #include <Seira/ordered/member.hpp>
 
-#include <cstddef>
+#include <concepts>
 #include <cstdint>
 #include <cstring>
 
 namespace Seira {
-
-namespace Impl {
-
-/// Zeroed words on a queue, which its workspace clears at each new epoch. Copies share them.
-class MailboxWords {
- public:
-  MailboxWords() = default;
-  MailboxWords(Queue& queue, const Label& label, std::int64_t slots, int words_per_slot);
-
-  /// The queue's own words, grown if need be.
-  static MailboxWords shared(Queue& queue, std::int64_t slots, int words_per_slot);
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* data() const { return m_words.data(); }
-
- private:
-  /// A View for its count alone, which kernels can copy; the memory may be a device's.
-  Kokkos::View<Word*, Kokkos::HostSpace> m_words;
-};
-
-}  // namespace Impl
 
 /// Passes small values between the blocks of one launch, in one trip through memory: every four
 /// bytes travel in one atomic word with a tag that names their producer. It orders its own values

@@ -1,29 +1,18 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/ordered/driver.hpp>
-#include <Seira/ordered/geometry.hpp>
-#include <Seira/ordered/workspace.hpp>
+#include <Seira/instance/pool.hpp>
+#include <Seira/ordered/impl/launch.hpp>
+#include <Seira/ordered/mailbox.hpp>
+#include <Seira/ordered/policy.hpp>
 
 #include <algorithm>
 #include <concepts>
+#include <cstdint>
 #include <type_traits>
+#include <utility>
 
 namespace Seira {
-
-namespace Impl {
-
-/// On a host the launch is over when it returns, so the call itself throws its failure.
-inline void throw_host_failure(Queue& queue, const FirstException& exception) {
-  try {
-    queue.coverage().throw_failures(current_time());
-  } catch (const Error&) {
-    exception.rethrow();
-    throw;
-  }
-}
-
-}  // namespace Impl
 
 /// Runs `body(block)` for every block of the policy as one launch, after the work already on the
 /// instance. The host waits only for a host instance. If the launch fails, the first host wait

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <Seira/backend/team.hpp>
-#include <Seira/error.hpp>
+#include <Seira/impl/call.hpp>
+#include <Seira/ordered/impl/sizes.hpp>
 #include <Seira/ordered/member.hpp>
-#include <Seira/ordered/sizes.hpp>
 
 #include <algorithm>
 

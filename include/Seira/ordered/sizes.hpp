@@ -1,74 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-// Checked sizes of teams and their scratch.
+// A path of version 0.1. The names that it declared are now in the headers below.
 
+#include <Seira/concepts.hpp>
 #include <Seira/error.hpp>
-
-#include <Kokkos_Core.hpp>
-#include <algorithm>
-#include <concepts>
-#include <cstddef>
-#include <string>
-#include <utility>
-
-namespace Seira {
-
-/// What `Kokkos::PerTeam(bytes)` and `Kokkos::PerThread(bytes)` return.
-template <class T>
-concept ScratchRequest = std::same_as<T, decltype(Kokkos::PerTeam(0))> ||
-                         std::same_as<T, decltype(Kokkos::PerThread(0))>;
-
-/// A team size or vector length.
-template <class T>
-concept SizeOrAuto = std::integral<T> || std::same_as<T, Kokkos::AUTO_t>;
-
-namespace Impl {
-
-/// Launch bounds that leave registers for `Teams` teams on a multiprocessor. Kokkos takes its own
-/// second bound as a demand, and refuses the launch on a GPU with scratch for fewer.
-template <int Threads, int Teams>
-  requires(Threads* Teams <= 1024)
-using RegistersFor = Kokkos::LaunchBounds<Threads * Teams, 1>;
-
-template <SizeOrAuto Size>
-int positive_size(const Call& call, const char* what, Size size, int if_auto) {
-  if constexpr (std::integral<Size>) {
-    if (size < 1 || !std::in_range<int>(size)) {
-      call.fail(std::string("the ") + what + " is " + std::to_string(size) +
-                ", but must be a positive int");
-    }
-    return static_cast<int>(size);
-  } else {
-    return if_auto;
-  }
-}
-
-/// Bytes asked for, by level.
-struct ScratchSizes {
-  std::size_t per_team[2] = {0, 0};
-  std::size_t per_thread[2] = {0, 0};
-
-  template <ScratchRequest... Requests>
-  void set(const Call& call, int level, const Requests&... requests) {
-    if (level != 0 && level != 1) {
-      call.fail("the scratch level is " + std::to_string(level) + ", but must be 0 or 1");
-    }
-    (((std::same_as<Requests, decltype(Kokkos::PerTeam(0))> ? per_team : per_thread)[level] =
-          requests.value),
-     ...);
-  }
-
-  /// A team's total, in whole 16 bytes. An absurd one stays absurd rather than wrapping around.
-  [[nodiscard]] std::size_t bytes(int level, int threads, std::size_t extra) const {
-    const std::size_t sum =
-        std::min(per_team[level], std::size_t{1} << 48) + extra +
-        std::min(per_thread[level], std::size_t{1} << 32) * static_cast<std::size_t>(threads);
-    return (sum + 15) / 16 * 16;
-  }
-
-  friend bool operator==(const ScratchSizes&, const ScratchSizes&) = default;
-};
-
-}  // namespace Impl
-}  // namespace Seira

@@ -2,35 +2,16 @@
 #pragma once
 
 #include <Seira/backend/team.hpp>
+#include <Seira/concepts.hpp>
+#include <Seira/ordered/impl/by_words.hpp>
 
 #include <cstdint>
-#include <cstring>
-#include <type_traits>
 
 namespace Seira {
 
 /// An execution space on which the ordered kernel runs.
 template <class T>
 concept OrderedSpace = Impl::TeamBackend<T>::supported;
-
-template <class T>
-concept TriviallyCopyable = std::is_trivially_copyable_v<T>;
-
-namespace Impl {
-
-/// Applies `move` to each four bytes of a value.
-template <class T, class Move>
-KOKKOS_FORCEINLINE_FUNCTION T by_words(T value, const Move& move) {
-  constexpr int count = (sizeof(T) + 3) / 4;
-  std::uint32_t words[count] = {};
-  memcpy(words, &value, sizeof(T));
-  SEIRA_UNROLL
-  for (int i = 0; i < count; ++i) words[i] = move(words[i]);
-  memcpy(static_cast<void*>(&value), words, sizeof(T));
-  return value;
-}
-
-}  // namespace Impl
 
 /// The threads that run in step: a CUDA warp, a HIP wavefront, or one CPU thread. Every lane must
 /// make each call together, so a team's threads must be a multiple of `size`.

@@ -1,30 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/ordered/sizes.hpp>
-#include <Seira/program/lanes.hpp>
+#include <Seira/program/impl/lanes.hpp>
+#include <Seira/program/impl/stage_shape.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
 
 namespace Seira {
-
-namespace Impl {
-
-/// What all blocks of a stage have in common.
-struct StageShape {
-  ShortText label;
-  int width = 0;  ///< -1 for a team stage that leaves it open
-  ScratchSizes requested;
-
-  // Set for a launch.
-  int lanes = 1;
-  int place_shift = 0;                ///< from a thread's rank to its block's place in the task
-  int pack = 1;                       ///< blocks in a GPU's task
-  std::uint32_t scratch[2] = {0, 0};  ///< bytes a block
-};
-
-}  // namespace Impl
 
 /// One block of a stage. Its width is a logical extent, which any number of threads may serve:
 /// what is outside `for_each`, `reduce` and `single` runs on each of them. All must reach every

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/instance/reducers.hpp>
+#include <Seira/instance/pool.hpp>
 #include <Seira/ordered/policy.hpp>
-#include <Seira/program/count.hpp>
-#include <Seira/program/tasks.hpp>
+#include <Seira/program/concepts.hpp>
+#include <Seira/program/impl/make_stage.hpp>
+#include <Seira/program/member.hpp>
+
 #include <concepts>
-#include <string>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
 
 namespace Seira {
 
@@ -68,18 +72,6 @@ struct Stage {
   Work impl_work;
   Needs impl_needs = {};
 };
-
-namespace Impl {
-
-template <class Count, class Width, class Work>
-Stage<CountType<Count>, Work> make_stage(const Call& call, const Count& blocks, Width width,
-                                         const Work& work) {
-  return {{text_or_place(call.label), positive_size(call, "width", width, -1), {}},
-          checked_count(blocks, "the block count", call),
-          work};
-}
-
-}  // namespace Impl
 
 /// `body(block)` for each of `blocks` blocks, with a `StageMember` of the given width.
 template <ProgramCount Count, std::integral Width, std::copy_constructible Body>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/sparse/solver_base.hpp>
-#include <Seira/sparse/sweep_kernel.hpp>
+#include <Seira/sparse/impl/solver_base.hpp>
+#include <Seira/sparse/impl/sweep_kernel.hpp>
 #include <algorithm>
 #include <bit>
 #include <cstdint>
@@ -10,16 +10,6 @@
 #include <memory>
 
 namespace Seira {
-
-/// A symmetric sweep is a forward one and then a backward one.
-enum class Sweep : std::uint8_t { Forward, Backward, Symmetric };
-
-struct SweepOptions {
-  Sweep direction = Sweep::Forward;
-  int sweeps = 1;
-  double omega = 1;        ///< the relaxation factor, between 0 and 2
-  bool from_zero = false;  ///< start from x = 0, whatever x holds
-};
 
 /// Gauss-Seidel and successive over-relaxation in natural order: the serial method's iterates, up
 /// to rounding. The matrix is taken, kept and ordered as by `TriangularSolver`.

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/sparse/factor_kernels.hpp>
-#include <Seira/sparse/solver_base.hpp>
+#include <Seira/sparse/impl/factor_kernels.hpp>
+#include <Seira/sparse/impl/solver_base.hpp>
 #include <cstdint>
 #include <memory>
 

@@ -7,9 +7,13 @@
 #include <KokkosSparse_Preconditioner.hpp>
 #include <Seira/sparse/gauss_seidel.hpp>
 #include <Seira/sparse/ilu0.hpp>
+#include <Seira/sparse/impl/blend.hpp>
 #include <Seira/sparse/triangular_solver.hpp>
+
 #include <concepts>
+#include <cstddef>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace Seira {
@@ -22,22 +26,6 @@ concept SolverFor =
     std::same_as<
         T, GaussSeidel<typename Matrix::execution_space, typename Matrix::non_const_value_type>> ||
     std::same_as<T, Ilu0<typename Matrix::execution_space, typename Matrix::non_const_value_type>>;
-
-namespace Impl {
-
-template <class Scalar>
-struct Blend {
-  Scalar alpha;
-  const Scalar* x;
-  Scalar beta;
-  Scalar* y;
-
-  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
-    y[i] = beta == Scalar(0) ? alpha * x[i] : alpha * x[i] + beta * y[i];
-  }
-};
-
-}  // namespace Impl
 
 /// Owns a solver, and applies it on Kokkos's default instance, where Kokkos Kernels' solvers work.
 template <CompressedRows Matrix, SolverFor<Matrix> Solver>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/sparse/solver_base.hpp>
-#include <Seira/sparse/substitution.hpp>
+#include <Seira/sparse/impl/solver_base.hpp>
+#include <Seira/sparse/impl/substitution.hpp>
 #include <cstdint>
 #include <memory>
 

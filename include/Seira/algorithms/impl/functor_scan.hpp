@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// A Kokkos scan functor as a `Problem` of scan_kernels.hpp.
+
+#include <Seira/algorithms/impl/scan_kernels.hpp>
+#include <type_traits>
+
+namespace Seira::Impl {
+
+/// Each index is called once for its own term, and once as final.
+template <class Functor, class Tag, class Index, class T>
+struct FunctorScan {
+  using value_type = T;
+  static constexpr int threads = 256;
+  static constexpr bool short_of_registers = sizeof(T) == 8;
+  static constexpr int run = sizeof(T) < 8 ? 2 : 1;
+  static constexpr int rows = short_of_registers ? 15 : std::clamp<int>(64 / sizeof(T), 1, 16);
+  static constexpr int teams_per_multiprocessor = short_of_registers ? 4 : sizeof(T) < 8 ? 3 : 1;
+
+  Functor functor;
+  std::int64_t offset;
+  /// May be null.
+  T* grand_total;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T join(T left, const T& right) const {
+    if constexpr (requires { functor.join(Tag(), left, right); }) {
+      functor.join(Tag(), left, right);
+    } else if constexpr (requires { functor.join(left, right); }) {
+      functor.join(left, right);
+    } else {
+      left += right;
+    }
+    return left;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Prefix<T> start() const {
+    T value = T();
+    if constexpr (requires { functor.init(Tag(), value); }) {
+      functor.init(Tag(), value);
+    } else if constexpr (requires { functor.init(value); }) {
+      functor.init(value);
+    }
+    return {value, false};
+  }
+
+  template <int RowSize>
+  KOKKOS_FORCEINLINE_FUNCTION void load(std::int64_t first, std::int64_t size, bool full,
+                                        T (&items)[rows][run]) const {
+    const auto load_rows = [&](bool all) {
+      SEIRA_UNROLL
+      for (int row = 0; row < rows; ++row) {
+        SEIRA_UNROLL
+        for (int k = 0; k < run; ++k) {
+          items[row][k] = start().value;
+          if (all || first + row * RowSize + k < size)
+            call(first + row * RowSize + k, items[row][k], false);
+        }
+      }
+    };
+    // Without branches, the loads of all calls are in flight together.
+    if (full)
+      load_rows(true);
+    else
+      load_rows(false);
+  }
+
+  template <int TileSize, int Threads>
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch(std::int64_t /*tile*/, int /*thread*/,
+                                            std::int64_t /*size*/) const {}
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(std::int64_t first, std::int64_t size, bool full,
+                                         Prefix<T> prefix, const T (& /*items*/)[run]) const {
+    SEIRA_UNROLL
+    for (int k = 0; k < run; ++k) {
+      if (full || first + k < size) call(first + k, prefix.value, true);
+    }
+    if (grand_total != nullptr && first < size && first + run >= size) *grand_total = prefix.value;
+  }
+
+  [[nodiscard]] T total(std::int64_t begin, std::int64_t end) const {
+    T value = start().value;
+    for (std::int64_t i = begin; i < end; ++i) call(i, value, false);
+    return value;
+  }
+
+  void sweep(std::int64_t begin, std::int64_t end, std::int64_t size, Prefix<T> prefix) const {
+    for (std::int64_t i = begin; i < end; ++i) call(i, prefix.value, true);
+    if (grand_total != nullptr && end == size) *grand_total = prefix.value;
+  }
+
+  /// The kernel of an empty range.
+  KOKKOS_FUNCTION void operator()(int /*index*/) const { *grand_total = start().value; }
+
+ private:
+  SEIRA_IMPL_HOST_CALLS_ALLOWED
+  KOKKOS_FORCEINLINE_FUNCTION void call(std::int64_t i, T& value, bool final) const {
+    if constexpr (std::is_void_v<Tag>) {
+      functor(static_cast<Index>(offset + i), value, final);
+    } else {
+      functor(Tag(), static_cast<Index>(offset + i), value, final);
+    }
+  }
+};
+
+}  // namespace Seira::Impl

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// The private parts of an `Instance`, for the rest of Seira.
+
+#include <Seira/backend/queue.hpp>
+#include <Seira/instance/impl/registry.hpp>
+
+namespace Seira {
+template <ExecutionSpace Exec>
+class Instance;
+}  // namespace Seira
+
+namespace Seira::Impl {
+
+struct InstanceAccess {
+  template <class Exec>
+  static Queue& queue(const Instance<Exec>& instance) noexcept {
+    return instance.queue();
+  }
+
+  /// Valid once the caller has checked that Kokkos is not finalized; it does not expose.
+  template <class Exec>
+  static const Exec& exec(const Instance<Exec>& instance) noexcept {
+    return instance.borrowed_exec();
+  }
+
+  template <class Exec>
+  static Instance<Exec> open(Origin origin, const InstanceOptions& options, const Call& call) {
+    const auto create = [&] {
+      return Instance<Exec>::make_stream(Backend<Exec>::create(options, call));
+    };
+    return {open_queue(origin, typeid(Exec), options, create, call), call.label};
+  }
+};
+
+template <class Exec>
+Queue& queue_of(const Instance<Exec>& instance) noexcept {
+  return InstanceAccess::queue(instance);
+}
+
+/// Seira's own instance, for work that the caller's instance cannot do or that names none.
+template <class Exec>
+Instance<Exec> service_instance(const Call& call, int device = -1) {
+  return InstanceAccess::open<Exec>(Origin::Service, {.device = device}, call);
+}
+
+}  // namespace Seira::Impl

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <Seira/backend/openmp/queue.hpp>
+#include <Seira/instance/impl/failure_log.hpp>
+#include <Seira/instance/impl/progress.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace Seira::Impl {
+
+namespace Watch {
+/// What the checker knows of an instance, and of a point in its order.
+struct Track;
+struct Point;
+}  // namespace Watch
+
+/// The launches that a point in an instance's order follows: the latest of each instance.
+class Coverage {
+ public:
+  void add(const std::shared_ptr<FailureLog>& log, std::uint64_t launch);
+  void add(const Coverage& other);
+  /// Throws the covered failures that no wait had thrown at time `since`.
+  void throw_failures(Time since) const;
+
+ private:
+  struct Entry {
+    std::shared_ptr<FailureLog> log;
+    std::uint64_t launch;
+  };
+  std::vector<Entry> m_entries;
+};
+
+enum class Origin : std::uint8_t {
+  Made,     ///< by `make_instance`
+  Wrapped,  ///< the application's
+  Default,  ///< Kokkos's default instance
+  Service,  ///< Seira's own, for calls without an instance that can do the work
+  Private,  ///< Seira's own too, but for one user at a time
+};
+
+/// All that Seira keeps for one Kokkos instance; every handle to that instance shares it.
+class Queue : public std::enable_shared_from_this<Queue> {
+ public:
+  Queue(std::unique_ptr<Stream> stream, Origin origin);
+
+  [[nodiscard]] Stream& stream() const noexcept { return *m_stream; }
+  [[nodiscard]] Origin origin() const noexcept { return m_origin; }
+  /// Whether it is one of Seira's own, not a user's.
+  [[nodiscard]] bool internal() const noexcept {
+    return m_origin == Origin::Service || m_origin == Origin::Private;
+  }
+  /// Differs between all queues that a process ever has, and is never 0.
+  [[nodiscard]] std::uint64_t id() const noexcept { return m_id; }
+  [[nodiscard]] Progress& progress() noexcept { return m_progress; }
+  [[nodiscard]] FailureLog& failures() const noexcept { return *m_failures; }
+
+  /// Under the checker's own lock.
+  [[nodiscard]] std::shared_ptr<Watch::Track>& track() noexcept { return m_track; }
+
+  /// These need an `Operation` on this queue.
+  [[nodiscard]] Coverage& coverage() noexcept { return m_coverage; }
+  std::uint64_t count_launch();
+
+  /// The local fence.
+  void fence(const Call& call);
+
+ private:
+  friend class Operation;
+
+  std::unique_ptr<Stream> m_stream;
+  Origin m_origin;
+  std::uint64_t m_id;
+  Progress m_progress;
+  std::shared_ptr<FailureLog> m_failures = std::make_shared<FailureLog>();
+
+  std::shared_ptr<Watch::Track> m_track;
+  std::mutex m_order;
+  Coverage m_coverage;
+  std::uint64_t m_launches = 0;
+};
+
+/// The queue whose order the calling thread holds, or null.
+Queue* current_operation() noexcept;
+/// Whether the caller runs inside a host kernel that Seira launched.
+bool inside_kernel() noexcept;
+
+/// Throws if the threading model forbids the calling thread a fundamental operation: on `queue`,
+/// or on no queue in particular if that is null.
+void check_callable(const Queue* queue, const Call& call);
+
+/// Holds a queue's order for one fundamental operation. It nests on the same queue.
+class Operation {
+ public:
+  /// An `Observes` operation submits nothing that could use memory.
+  enum class Kind : std::uint8_t { Submits, Observes };
+
+  Operation(Queue& queue, const Call& call, Kind kind = Kind::Submits);
+  Operation(const Operation&) = delete;
+  Operation& operator=(const Operation&) = delete;
+  ~Operation();
+
+ private:
+  Queue& m_queue;
+  Queue* m_outer;
+  Kind m_kind;
+};
+
+/// Marks the calling thread, and the OpenMP threads that it starts, as running a kernel.
+class KernelScope {
+ public:
+  KernelScope() noexcept;
+  KernelScope(const KernelScope&) = delete;
+  KernelScope& operator=(const KernelScope&) = delete;
+  ~KernelScope();
+
+ private:
+  RegionMark m_mark;
+};
+
+}  // namespace Seira::Impl

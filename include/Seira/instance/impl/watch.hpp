@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// How operations tell the checker and the trace of themselves. Callers test `watching` first, so
+// that with both off a dispatch pays one branch; src/check has the rest.
+
+#include <Seira/instance/impl/access.hpp>
+#include <Seira/instance/impl/queue.hpp>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace Seira::Impl {
+
+/// What an operation is known to touch, and the closures in which to look for more.
+struct Uses {
+  std::vector<Access> exact;
+  std::vector<std::span<const std::byte>> closures;
+  /// It promises to end with a local fence. No other fence within it counts.
+  bool fences = false;
+
+  template <Declarable Memory>
+  void read(const Memory& memory) {
+    exact.push_back(Access::to(memory, false));
+  }
+  template <Declarable Memory>
+  void write(const Memory& memory) {
+    exact.push_back(Access::to(memory, true));
+  }
+  template <class Closure>
+  void search(const Closure& closure) {
+    closures.emplace_back(reinterpret_cast<const std::byte*>(std::addressof(closure)),
+                          sizeof(Closure));
+  }
+};
+
+namespace Watch {
+
+/// Throws if the environment's settings are bad.
+void start(const Call& call);
+void finish();
+
+/// A queue begins a life as a new instance, or gets its first wrapper.
+void name_queue(Queue& queue, const Label& label, bool fresh);
+
+/// These three need an `Operation` on the queue.
+std::shared_ptr<const Point> mark(Queue& queue, const Call* call = nullptr);
+void follow(Queue& queue, const std::shared_ptr<const Point>& point, const Call* call = nullptr);
+/// A transfer, which follows the queue's work unless `data_ready`; the result is its end.
+std::shared_ptr<const Point> transfer(Queue& queue, const Call& call, std::vector<Access> accesses,
+                                      bool data_ready,
+                                      std::span<const std::shared_ptr<const Point>> after);
+
+/// The host has seen a point reached.
+void reached(const std::shared_ptr<const Point>& point);
+
+/// Memory that belongs to one View from now on, or no longer.
+void allocated(const void* data, std::size_t bytes, std::string_view label, std::string_view space);
+void released(const void* data);
+
+/// A count of all that the checker holds, which tests require to stay bounded.
+std::size_t retained();
+
+struct Activity;
+Activity* begin_operation(Queue& queue, const Call& call, Uses uses, bool covers_inner_calls);
+/// Of the host for a queue, for all if that is null, or for a point if there is one.
+Activity* begin_wait(Queue* queue, const std::shared_ptr<const Point>& point, const Call& call);
+/// Hides the calling thread's fences, which are Seira's own affair.
+Activity* begin_silence();
+void end(Activity* activity);
+
+}  // namespace Watch
+
+/// The extent of an operation or a wait. Its end may throw under `SEIRA_CHECK=throw`.
+class Watched {
+ public:
+  /// `describe(uses)` says what the operation touches; the calls that it makes are parts of it.
+  template <std::invocable<Uses&> Describe>
+  Watched(Queue& queue, const Call& call, const Describe& describe) {
+    if (watching) [[unlikely]] {
+      Uses uses;
+      describe(uses);
+      m_activity = Watch::begin_operation(queue, call, std::move(uses), true);
+    }
+  }
+  /// From one of `Watch`'s calls, or null.
+  explicit Watched(Watch::Activity* activity) : m_activity(activity) {}
+  Watched(const Watched&) = delete;
+  Watched& operator=(const Watched&) = delete;
+  ~Watched() noexcept(false) {
+    if (m_activity != nullptr) [[unlikely]]
+      Watch::end(m_activity);
+  }
+
+ private:
+  Watch::Activity* m_activity = nullptr;
+};
+
+}  // namespace Seira::Impl

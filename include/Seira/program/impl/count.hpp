@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// Block and trip counts, which the host gives or the device reads.
+
+#include <Seira/impl/call.hpp>
+#include <Seira/program/concepts.hpp>
+#include <Seira/program/impl/crew.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace Seira::Impl {
+
+inline constexpr int max_count = 0x7FFFFFFF;
+
+/// Integers of every type are kept as `int`.
+template <class T>
+using CountType = std::conditional_t<std::integral<T>, int, T>;
+
+template <ProgramCount T>
+CountType<T> checked_count(const T& count, const char* what, const Call& call) {
+  if constexpr (std::integral<T>) {
+    if (std::cmp_less(count, 0) || std::cmp_greater(count, max_count)) {
+      call.fail(std::string(what) + " is " + std::to_string(count) +
+                ", but must be from 0 to 2^31 - 1");
+    }
+    return static_cast<int>(count);
+  } else {
+    if (count.data() == nullptr) call.fail(std::string(what) + " is a View without memory");
+    return count;
+  }
+}
+
+template <class Exec, class Count>
+[[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool read_count(Crew<Exec>& crew, const Count& count,
+                                                          const ShortText& label, int& value) {
+  if constexpr (std::integral<Count>) {
+    value = count;
+    return true;
+  } else {
+    static_assert(Kokkos::SpaceAccessibility<Exec, typename Count::memory_space>::accessible,
+                  "Seira: a count's View must be in memory that the instance can reach");
+    value = crew.known_count;
+    crew.known_count = -1;
+    if (value >= 0) return true;
+    const auto read = [&] {
+      const auto wide = static_cast<std::int64_t>(*count.data());
+      if (wide < 0 || wide > max_count) {
+        crew.worker().protocol.fail_in(label, {Fault::BadCount, 0, 0, wide},
+                                       crew.worker().standing);
+      }
+      return static_cast<int>(wide);
+    };
+    return crew.template decide<false>(read, value);
+  }
+}
+
+/// Has the chief evaluate `test`. If it holds and `next` begins by reading a count, the same
+/// announcement carries that count, which saves the crew a wait. The chief then calls `if_true`.
+template <class Exec, class Test, class Next, class IfTrue>
+[[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool decide_before(Crew<Exec>& crew, const Test& test,
+                                                             const Next& next, bool& holds,
+                                                             const IfTrue& if_true) {
+  int value = 0;
+  const auto evaluate = [&]() -> int {
+    // With no branch between them, the predicate's loads and the count's are in flight together.
+    const bool passed = test();
+    const std::int64_t count = next.impl_first_count();
+    // A bad count is left for its stage to read again and report.
+    const int code = count >= 0 && count < max_count - 1 ? static_cast<int>(count) + 2 : 1;
+    const int decision = code * (passed ? 1 : 0);
+    if (decision > 0) if_true();
+    return decision;
+  };
+  if (!crew.decide(evaluate, value)) return false;
+  holds = value > 0;
+  crew.known_count = value > 1 ? value - 2 : -1;
+  return true;
+}
+
+/// What `read_count` would read from a View now; -1 for a number.
+template <class Count>
+[[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t peek_count(
+    [[maybe_unused]] const Count& count) {
+  if constexpr (std::integral<Count>) {
+    return -1;
+  } else {
+    return static_cast<std::int64_t>(*count.data());
+  }
+}
+
+/// The label, or where it was made if it is empty.
+inline ShortText text_or_place(const Label& label) {
+  if (!label.text().empty()) return ShortText::from(label.text());
+  const std::string file = label.file();
+  return ShortText::from(file.substr(file.find_last_of('/') + 1) + ":" +
+                         std::to_string(label.line()));
+}
+
+}  // namespace Seira::Impl

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// The teams that run a program, and how they wait for each other.
+//
+// A program's launch has one ordered block for each team. Block 0 waits until tickets stop being
+// drawn and then closes the counter. The teams that hold a ticket are the crew: all are running, so
+// they may wait for each other in any direction. Each walks the whole program, and takes the tasks
+// whose number is its rank modulo the crew's size. docs/programs.md gives the argument in full.
+
+#include <Seira/ordered/member.hpp>
+#include <Seira/program/impl/partials.hpp>
+#include <cstddef>
+#include <cstdint>
+
+namespace Seira::Impl {
+
+/// What a crew shares. One `Line` of progress and one partial result for each team follow it.
+struct CrewBoard {
+  using Line = Control::Line;
+  static constexpr unsigned ring_size = 8;
+
+  Line size;
+  Line arrivals;
+  /// The chief's announcements: a serial number above a value.
+  Word ring[sizeof(Line) / sizeof(Word)];
+
+  static constexpr std::size_t bytes(std::size_t teams) {
+    return sizeof(CrewBoard) + teams * (sizeof(Line) + max_partial_words * sizeof(Word));
+  }
+};
+
+/// On a GPU `pack` is a power of two.
+template <class Exec>
+KOKKOS_FORCEINLINE_FUNCTION unsigned task_of(unsigned block, unsigned pack) {
+  return Subgroup<Exec>::size > 1 ? block >> Kokkos::Experimental::countr_zero_builtin(pack)
+                                  : block / pack;
+}
+
+/// Every thread of a crew holds one, and all make the same calls in the same order. A call that
+/// returns false has seen the launch fail. The team of rank 0 is the chief: it evaluates
+/// predicates, finishes reductions and runs the stages that have one task.
+template <class Exec>
+class Crew {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION Crew(const OrderedMember<Exec>& member, CrewBoard* board)
+      : block(member),
+        rank(member.league_rank()),
+        m_worker(MemberAccess::worker(member)),
+        m_board(board) {}
+
+  const OrderedMember<Exec>& block;
+  const int rank;
+  /// The count of the next stage, if it came with the last decision; otherwise -1.
+  int known_count = -1;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int size() const { return m_size; }
+  /// How many teams could be resident. Unlike `size` it is the same on every run.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int capacity() const {
+    return static_cast<int>(Kokkos::min<std::int64_t>(m_worker.resident_teams, block.blocks()));
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Worker<Exec>& worker() const { return m_worker; }
+
+  /// One thread sends each group's result, and one of the chief's takes it before it gathers.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void send_partial(int group, const T& value) const {
+    PartialSlot<T>(partials(), group).send(value);
+  }
+  template <class T>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool take_partial(int group, T& value) const {
+    spin([&] { return PartialSlot<T>(partials(), group).try_take(value); });
+    return m_worker.standing == Standing::Ok;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool muster() {
+    if (rank == 0) {
+      for (int team = block.thread_rank(); team < m_worker.teams; team += block.thread_count())
+        *progress(team) = 0;
+      for (int i = block.thread_rank(); i < capacity() * max_partial_words;
+           i += block.thread_count())
+        partials()[i] = 0;
+      if (m_worker.team.is_leader()) {
+        m_board->arrivals.word = 0;
+        for (Word& word : m_board->ring) word = 0;
+        m_board->size.word = count_running_teams();
+      }
+      block.signal();
+    } else if (!block.wait(0)) {
+      return false;
+    }
+    m_size = static_cast<int>(m_board->size.word);
+    return true;
+  }
+
+  /// Orders the chief after all work so far. The other teams do not wait.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool gather() {
+    m_previous.blocks = 0;
+    if (!sound()) return false;
+    const bool needed = m_state == State::Spread || m_unconfirmed == CrewBoard::ring_size;
+    m_state = State::Chief;
+    if (!needed) return true;
+    arrive<false>();
+    return rank != 0 || sound();
+  }
+
+  /// The result of `evaluate`, which one thread calls once, after all work so far and before all
+  /// that follows. Unless it `Writes`, a crew that is in step has nothing more to be shown.
+  template <bool Writes = true, class Evaluate>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool decide(const Evaluate& evaluate, int& value) {
+    const bool release = Writes || m_state != State::Settled;
+    if (!gather()) return false;
+    Word* const slot = m_board->ring + m_announcements % CrewBoard::ring_size;
+    const std::uint32_t serial = ++m_announcements;
+    const Word word = m_worker.team.share([&] {
+      Word seen = 0;
+      if (rank == 0) {
+        seen = Word{serial} << 32 | static_cast<std::uint32_t>(evaluate());
+        if (m_size > 1 && m_worker.standing == Standing::Ok) {
+          if (release)
+            Device::store_release(slot, seen);
+          else
+            Device::store_relaxed(slot, seen);
+        }
+      } else {
+        spin([&] { return (seen = Device::load_acquire(slot)) >> 32 == serial; });
+      }
+      return m_worker.standing == Standing::Ok ? seen : ~Word{0};
+    });
+    ++m_unconfirmed;
+    m_state = State::Settled;
+    value = static_cast<int>(word);
+    return value >= 0;
+  }
+
+  /// Orders a stage of `tasks` tasks after all work so far, unless `overlap` asks for less and the
+  /// stage before it is still spread over the crew.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool begin_stage(int tasks, bool overlap) {
+    if (tasks == 1) return gather();
+    if (!overlap) m_previous.blocks = 0;
+    bool ok = true;
+    if (m_state == State::Spread && m_previous.blocks == 0) [[likely]] {
+      if (!sound()) return false;
+      arrive<true>();
+      ok = sound();
+    } else if (m_state == State::Chief) {
+      int nothing = 0;
+      ok = decide([] { return 0; }, nothing);
+    }
+    m_state = State::Spread;
+    return ok;
+  }
+
+  /// The calling thread waits for a block of the stage before, if there is such a block and
+  /// `begin_stage` has not waited for it.
+  KOKKOS_FORCEINLINE_FUNCTION void await_block(std::int64_t index) const {
+    if (index < 0 || index >= m_previous.blocks) return;
+    const unsigned task = task_of<Exec>(static_cast<unsigned>(index), m_previous.pack);
+    const unsigned round = task < static_cast<unsigned>(m_size) ? 0 : task / m_size;
+    const unsigned team = task - round * m_size;
+    if (team == static_cast<unsigned>(rank)) return;
+    const Word* const word = progress(team);
+    const Word wanted = m_previous.base + round + 1;
+    spin([&] { return Device::load_acquire(word) >= wanted; });
+  }
+
+  /// Tells `await_block` that this team has finished its task number `round` of a stage.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool report(int round) const {
+    if (!sound()) return false;
+    // The first threads go on to poll while the last waits for the team's writes.
+    if (block.team_rank() == block.team_size() - 1)
+      Device::store_release(progress(rank), m_rounds + round + 1);
+    return true;
+  }
+
+  /// Makes a stage that has reported its tasks the one that `await_block` speaks of.
+  KOKKOS_FORCEINLINE_FUNCTION void end_reported_stage(int blocks, int pack) {
+    m_previous = {m_rounds, m_state == State::Spread ? blocks : 0, static_cast<unsigned>(pack)};
+    m_rounds += blocks;
+  }
+
+  /// A team barrier that tells whether no thread of the team has seen the launch fail. A crew's
+  /// threads never part ways, and a CPU's team has one, so it needs none of the care of
+  /// `block.all`.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool sound() const {
+    return Device::whole_team_votes(m_worker.standing == Standing::Ok);
+  }
+
+ private:
+  /// Who has worked since the crew was last in step: nobody, the chief alone, or any team.
+  enum class State : std::uint8_t { Settled, Chief, Spread };
+
+  struct Previous {
+    Word base = 0;
+    int blocks = 0;
+    unsigned pack = 1;
+  };
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* progress(unsigned team) const {
+    return &reinterpret_cast<CrewBoard::Line*>(m_board + 1)[team].word;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* partials() const {
+    return progress(static_cast<unsigned>(block.blocks()));
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word count_running_teams() const {
+    constexpr std::uint64_t patience_ns = Subgroup<Exec>::size > 1 ? 100'000 : 2'000'000;
+    const Protocol& protocol = m_worker.protocol;
+    Word running = 1;
+    std::uint64_t since = Device::nanoseconds();
+    for (unsigned polls = 1; running < static_cast<Word>(m_worker.teams); ++polls) {
+      const Word drawn = protocol.drawn();
+      const std::uint64_t now = Device::nanoseconds();
+      if (drawn > running) since = now;
+      if (now > since + patience_ns) break;
+      running = drawn;
+      Device::back_off(polls);
+    }
+    return protocol.close();
+  }
+
+  /// Unless all wait here, the chief alone does, and is not counted: the others wait for its next
+  /// announcement before they work or arrive again.
+  template <bool AllWait>
+  KOKKOS_FORCEINLINE_FUNCTION void arrive() {
+    m_arrivals += AllWait ? m_size : m_size - 1;
+    m_unconfirmed = 0;
+    if (m_size == 1 || !m_worker.team.is_leader()) return;
+    Word* const word = &m_board->arrivals.word;
+    if (AllWait || rank != 0) Device::add_release(word, 1);
+    if (AllWait || rank == 0) spin([&] { return Device::load_acquire(word) >= m_arrivals; });
+  }
+
+  template <class Done>
+  KOKKOS_FORCEINLINE_FUNCTION void spin(const Done& done) const {
+    (void)m_worker.protocol.spin(done, rank, 0, m_worker.standing, Protocol::untimed);
+  }
+
+  Worker<Exec>& m_worker;
+  CrewBoard* m_board;
+  int m_size = 1;
+  State m_state = State::Settled;
+  Word m_arrivals = 0;
+  std::uint32_t m_announcements = 0;
+  /// Announcements since the last arrival, which a team may not have read yet.
+  unsigned m_unconfirmed = 0;
+  /// More than any team's progress in the stages so far.
+  Word m_rounds = 0;
+  Previous m_previous;
+};
+
+}  // namespace Seira::Impl

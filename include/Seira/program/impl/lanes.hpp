@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <Seira/ordered/subgroup.hpp>
+#include <Seira/program/impl/crew.hpp>
+#include <cstdint>
+#include <type_traits>
+
+namespace Seira::Impl {
+
+/// The threads that run one block of a stage: a power of two within a subgroup, or a whole team.
+template <class Exec>
+class Lanes {
+  static constexpr int subgroup = Subgroup<Exec>::size;
+
+ public:
+  /// `exchange` is scratch for one value from each of the team's subgroups.
+  KOKKOS_FORCEINLINE_FUNCTION Lanes(int thread, int count, void* exchange)
+      : m_lane(count > subgroup ? thread : thread & (count - 1)),
+        m_count(count),
+        m_first((thread - m_lane) % subgroup),
+        m_exchange(exchange) {}
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int lane() const { return subgroup > 1 ? m_lane : 0; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int count() const { return subgroup > 1 ? m_count : 1; }
+
+  KOKKOS_FORCEINLINE_FUNCTION void barrier() const {
+    if (count() > subgroup) {
+      Device::team_barrier();
+    } else {
+      Device::lanes_barrier(mask());
+    }
+  }
+
+  /// Joins the lanes' values in a fixed order, and leaves the result in all of them.
+  template <class Reducer, class T>
+  KOKKOS_FORCEINLINE_FUNCTION void join(const Reducer& reducer, T& value) const {
+    static_assert(sizeof(T) <= max_stage_value && std::is_trivially_copyable_v<T>,
+                  "Seira: a stage reduces trivially copyable values of at most 64 bytes");
+    if constexpr (subgroup > 1) {
+      const int near = Kokkos::min(m_count, int{subgroup});
+      const int own = m_lane % subgroup;
+      for (int step = 1; step < near; step *= 2) reducer.join(value, from_lane(value, own ^ step));
+      if (m_count <= subgroup) {
+        value = from_lane(value, 0);
+        return;
+      }
+      T* const parts = static_cast<T*>(m_exchange);
+      if (own == 0) parts[m_lane / subgroup] = value;
+      Device::team_barrier();
+      value = parts[0];
+      for (int part = 1; part < m_count / subgroup; ++part) reducer.join(value, parts[part]);
+      Device::team_barrier();
+    }
+  }
+
+ private:
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint64_t mask() const {
+    return ~std::uint64_t{0} >> (64 - Kokkos::min(m_count, int{subgroup})) << m_first;
+  }
+
+  template <class T>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T from_lane(const T& value, int source) const {
+    return by_words(value, [&](std::uint32_t word) {
+      return Device::lanes_shuffle(mask(), word, m_first + source);
+    });
+  }
+
+  int m_lane;
+  int m_count;
+  int m_first;
+  void* m_exchange;
+};
+
+}  // namespace Seira::Impl

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// The triangular solve for a GPU; tile_plan.hpp describes the layout.
+
+#include <Seira/ordered/mailbox.hpp>
+#include <Seira/ordered/parallel_for.hpp>
+#include <Seira/sparse/impl/values.hpp>
+#include <algorithm>
+#include <bit>
+
+namespace Seira::Impl {
+
+template <class Exec, class Scalar>
+struct TileKernel {
+  using Lanes = Subgroup<Exec>;
+  struct alignas(16) Entries {
+    Scalar of[tile_entries];
+  };
+
+  const TileTask* tasks;
+  const TileReferences* references;
+  const Entries* entries;
+  Pivots<Scalar> pivots;
+  int log2_threads;
+  std::int32_t slots;  ///< of one column
+  Mailbox<Scalar> mailbox;
+
+  KOKKOS_FORCEINLINE_FUNCTION void solve(const OrderedMember<Exec>& block,
+                                         const Share<Scalar>& share) const {
+    const int thread = block.team_rank();
+    const std::int32_t slot = (share.piece << log2_threads) + thread;
+
+    // All that needs no predecessor: the thread's share of the matrix, and b.
+    Row row{entries[slot], references[slot], tasks[slot]};
+    if (row.task.row >= 0) {
+      row.rest = share.b[row.task.row];
+      row.inverse = pivots.inverse(row.task.row, share);
+    }
+    SEIRA_UNROLL
+    for (Scalar& entry : row.entries.of) entry = conjugate_if(share.conjugate, entry);
+    int widest = 1;
+    while (Lanes::ballot(1 << row.task.log2_lanes > widest) != 0) widest *= 2;
+    if (Lanes::ballot(row.inverse == Scalar(0)) != 0) widest = dividing;
+
+    bool ok = true;
+    Scalar result;
+    if (row.task.flat && widest < dividing) {
+      ok = take_far_x(block, share, row);
+      result = row.rest;
+      for (int distance = 1; distance < widest; distance *= 2) row.add_lane(result, distance);
+      result *= row.inverse;
+    } else {
+      auto* const tile_x = static_cast<Scalar*>(
+          block.team_shmem().get_shmem_aligned(sizeof(Scalar) << log2_threads, alignof(Scalar)));
+      Steps steps = Steps::of(row.task);
+      steps.own = tile_x + thread;
+      *steps.own = Scalar(0);
+      ok = take_far_x(block, share, row);
+      SEIRA_UNROLL
+      for (int k = 0; k < tile_entries; ++k)
+        steps.near[k] = tile_x + (row.from.of[k] >= 0 ? thread : ~row.from.of[k]);
+      solve_steps<1>(block, share, row, steps, widest);
+      result = *steps.own;
+    }
+
+    if (!ok || !row.task.head) return;
+    mailbox.put(block, slot + share.column * slots, result);
+    if (row.task.row >= 0) share.x[row.task.row] = result;
+  }
+
+ private:
+  /// A thread's part of a row.
+  struct Row {
+    Entries entries;
+    TileReferences from;
+    TileTask task;
+    Scalar rest = 0;
+    Scalar inverse = 1;
+
+    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Scalar less(const Scalar (&x)[tile_entries]) const {
+      return (rest - entries.of[0] * x[0] - entries.of[2] * x[2]) -
+             (entries.of[1] * x[1] + entries.of[3] * x[3]);
+    }
+
+    KOKKOS_FORCEINLINE_FUNCTION void add_lane(Scalar& sum, int distance) const {
+      const Scalar above = Lanes::shuffle_down(sum, distance);
+      if (distance < 1 << task.log2_lanes) sum += above;
+    }
+  };
+
+  /// One wait for all x from earlier tiles. The other entries meet a zero here, and these do later.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool take_far_x(const OrderedMember<Exec>& block,
+                                                            const Share<Scalar>& share,
+                                                            Row& row) const {
+    std::int32_t far_slots[tile_entries];
+    std::int32_t producers[tile_entries];
+    Scalar far_x[tile_entries] = {};
+    SEIRA_UNROLL
+    for (int k = 0; k < tile_entries; ++k) {
+      far_slots[k] = row.from.of[k] >= 0 ? row.from.of[k] + share.column * slots : -1;
+      producers[k] = share.first_block + (row.from.of[k] >> log2_threads) * share.columns;
+    }
+    const bool ok = mailbox.get(block, far_slots, producers, far_x);
+    row.rest = row.less(far_x);
+    return ok;
+  }
+
+  /// The steps of one subgroup.
+  struct Steps {
+    int first = 0;
+    int end = 0;
+    int first_phase = 0;
+    int barriers_after = 0;
+    /// Before these steps comes a barrier; only its first and last step can reach beyond it.
+    int after_barrier[2] = {-1, -1};
+    /// In scratch: the calling thread's x, which is zero before its step, and those of its entries.
+    Scalar* own = nullptr;
+    const Scalar* near[tile_entries] = {};
+
+    static KOKKOS_FORCEINLINE_FUNCTION Steps of(const TileTask& task) {
+      const std::uint64_t used = Lanes::ballot(task.step != TileTask::no_step);
+      Steps steps;
+      steps.barriers_after = task.last_phase;
+      if (used == 0) return steps;
+      const TileTask first = Lanes::shuffle(task, 0);
+      const TileTask last = Lanes::shuffle(task, Kokkos::Experimental::bit_width_builtin(used) - 1);
+      steps = {static_cast<int>(first.step), static_cast<int>(last.step) + 1,
+               static_cast<int>(first.phase), static_cast<int>(task.last_phase - last.phase)};
+      const bool early =
+          Lanes::ballot(task.step == first.step + 1U && task.phase > first.phase) != 0;
+      if (early) steps.after_barrier[0] = steps.first + 1;
+      if (static_cast<int>(last.phase) > steps.first_phase + (early ? 1 : 0))
+        steps.after_barrier[1] = steps.end - 1;
+
+      return steps;
+    }
+  };
+
+  /// Stands for the width of a subgroup in which a row has no inverse.
+  static constexpr int dividing = 2 * tile_row_lanes;
+
+  /// A step is one chain of dependent instructions, which every branch lengthens. So there is a
+  /// loop for each width. Before and after its own steps a subgroup only passes the barriers, in
+  /// that same loop, so that nothing is left to set up or fetch when its turn comes.
+  template <int Widest>
+  KOKKOS_FORCEINLINE_FUNCTION void solve_steps(const OrderedMember<Exec>& block,
+                                               const Share<Scalar>& share, const Row& row,
+                                               const Steps& steps, int widest) const {
+    if constexpr (Widest < dividing) {
+      if (widest > Widest) return solve_steps<2 * Widest>(block, share, row, steps, widest);
+    }
+    int step = steps.first;
+    int barriers = steps.end > step ? steps.first_phase : steps.barriers_after;
+    const Scalar* from[tile_entries];
+    const auto aim = [&] {
+      SEIRA_UNROLL
+      for (int k = 0; k < tile_entries; ++k)
+        from[k] = static_cast<int>(row.task.step) == step ? steps.near[k] : steps.own;
+    };
+    for (aim();;) {
+      SEIRA_IMPL_NO_UNROLL
+      for (; barriers > 0; --barriers) block.meet();
+      if (step == steps.end) return;
+      bool goes_on = true;
+      SEIRA_IMPL_NO_UNROLL
+      while (goes_on) {
+        Scalar x[tile_entries];
+        SEIRA_UNROLL
+        for (int k = 0; k < tile_entries; ++k) x[k] = *from[k];
+        const bool mine = static_cast<int>(row.task.step) == step++;
+        aim();
+        goes_on = (step != steps.end) & (step != steps.after_barrier[0]) &
+                  (step != steps.after_barrier[1]);
+        barriers = step == steps.end ? steps.barriers_after : 1;
+
+        Scalar sum = row.less(x);
+        SEIRA_UNROLL
+        for (int distance = 1; distance < Kokkos::min(Widest, int{tile_row_lanes}); distance *= 2)
+          row.add_lane(sum, distance);
+        const bool divides = Widest == dividing && row.inverse == Scalar(0);
+        const Scalar solved = divides ? pivots.divide(sum, row.task.row, share) : sum * row.inverse;
+        if (mine) *steps.own = solved;
+        Lanes::barrier();
+      }
+    }
+  }
+};
+
+/// Gives a solver a mailbox of at least `slots` on the instance that it is now used on.
+template <class Exec, class Scalar>
+void provide_mailbox(Mailbox<Scalar>& mailbox, const Instance<Exec>& instance, std::int64_t slots) {
+  if (mailbox.belongs_to(instance) && mailbox.size() >= slots) return;
+  mailbox = {instance, "Seira::sparse::mailbox", slots};
+}
+
+/// One triangle, planned and packed. `ChunkSolve` has the same members.
+template <class Exec, class Scalar>
+class TileSolve {
+ public:
+  using Kernel = TileKernel<Exec, Scalar>;
+  static constexpr int most_threads = sizeof(Scalar) > sizeof(double) ? 512 : 1024;
+  using Policy = OrderedPolicy<Exec, Kokkos::LaunchBounds<most_threads, 1>>;
+
+  /// `partner`, if not null, will run in the same launch.
+  TileSolve(const Instance<Exec>& instance, const TriangleView& pattern, const TileSolve* partner,
+            const Call& call)
+      : m_plan(plan_tiles(
+            instance, pattern,
+            {partner != nullptr ? partner->m_plan.threads : Subgroup<Exec>::size,
+             partner != nullptr ? partner->m_plan.threads : most_threads, Subgroup<Exec>::size},
+            call)),
+        m_entries(queue_of(instance), m_plan.sources.size(), call) {}
+
+  [[nodiscard]] const TilePlan& plan() const noexcept { return m_plan; }
+  [[nodiscard]] std::int32_t levels() const noexcept { return m_plan.levels; }
+  [[nodiscard]] std::int32_t pieces() const noexcept { return m_plan.tiles; }
+  [[nodiscard]] std::int64_t useful_teams() const noexcept { return m_plan.useful_teams; }
+
+  /// How many columns one launch takes; each needs a mailbox of its own.
+  [[nodiscard]] std::int64_t most_columns() const noexcept {
+    constexpr std::int64_t most_slots = 1 << 25;
+    return std::clamp<std::int64_t>(most_slots / (std::ssize(m_plan.tasks) + 1), 1, 64);
+  }
+
+  [[nodiscard]] Policy policy(std::int64_t blocks) const {
+    return Policy(blocks, m_plan.threads)
+        .set_scratch_size(0, Kokkos::PerTeam((m_plan.threads + 1) * sizeof(Scalar)));
+  }
+
+  /// It allocates nothing, so that an update cannot fail half done.
+  void pack(const Instance<Exec>& instance, const Scalar* values) {
+    gather<Exec, Scalar>(instance, {values}, m_plan.sources.data(), m_entries);
+  }
+
+  [[nodiscard]] Kernel kernel(const Instance<Exec>& instance, const Pivots<Scalar>& pivots,
+                              std::int64_t columns) {
+    const auto slots = static_cast<std::int32_t>(m_plan.tasks.size());
+    provide_mailbox(m_mailbox, instance, slots * columns);
+    return {m_plan.tasks.data(),
+            m_plan.references.data(),
+            reinterpret_cast<const typename Kernel::Entries*>(m_entries.data()),
+            pivots,
+            std::countr_zero(static_cast<unsigned>(m_plan.threads)),
+            slots,
+            m_mailbox};
+  }
+
+ private:
+  TilePlan m_plan;
+  Buffer<Scalar> m_entries;
+  Mailbox<Scalar> m_mailbox;
+};
+
+}  // namespace Seira::Impl
