@@ -57,8 +57,8 @@ void checker_switched_off(benchmark::State& state) {
   time_steps(state, calls, [&] {
     const Label label = "add";
     for (int i = 0; i < calls; ++i) {
-      const Impl::Watched watched(Impl::queue_of(instance), {"parallel_for", label},
-                                  [&](Impl::Uses& uses) { uses.search(i); });
+      const Impl::CheckScope checked(Impl::queue_of(instance), {"parallel_for", label},
+                                     [&](Impl::Uses& uses) { uses.search(i); });
       std::array<Accesses, 2> declared;
       benchmark::DoNotOptimize(declared);
     }

@@ -59,7 +59,7 @@ int use_count(const Exec& exec) noexcept {
 }
 
 template <class Exec>
-void watch_destruction(const Exec& exec, const DestructionHooks& hooks) {
+void hook_destruction(const Exec& exec, const DestructionHooks& hooks) {
   auto& deleter = Private::control(exec).m_deleter;
   deleter = [hooks, destroy = std::move(deleter)](auto* internal) {
     hooks.before();
@@ -70,15 +70,15 @@ void watch_destruction(const Exec& exec, const DestructionHooks& hooks) {
 
 #ifdef KOKKOS_ENABLE_SERIAL
 template int use_count(const Kokkos::Serial&) noexcept;
-template void watch_destruction(const Kokkos::Serial&, const DestructionHooks&);
+template void hook_destruction(const Kokkos::Serial&, const DestructionHooks&);
 #endif
 #ifdef KOKKOS_ENABLE_OPENMP
 template int use_count(const Kokkos::OpenMP&) noexcept;
-template void watch_destruction(const Kokkos::OpenMP&, const DestructionHooks&);
+template void hook_destruction(const Kokkos::OpenMP&, const DestructionHooks&);
 #endif
 #ifdef SEIRA_IMPL_HAS_GPU
 template int use_count(const Gpu::Exec&) noexcept;
-template void watch_destruction(const Gpu::Exec&, const DestructionHooks&);
+template void hook_destruction(const Gpu::Exec&, const DestructionHooks&);
 #endif
 
 std::vector<std::unique_ptr<Stream>> default_streams() {

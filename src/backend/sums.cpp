@@ -66,7 +66,7 @@ std::int64_t running_vectors(const T* in, T* out, std::int64_t count, T& carry, 
 
 }  // namespace
 
-template <Lane T>
+template <Summable T>
 T total(const T* in, std::int64_t count) {
   // A cache line of independent sums, which the compiler keeps in vectors.
   constexpr int lanes = 64 / sizeof(T);
@@ -81,7 +81,7 @@ T total(const T* in, std::int64_t count) {
   return sum;
 }
 
-template <Lane T>
+template <Summable T>
 void running(const T* in, T* out, std::int64_t count, T start, bool exclusive,
              [[maybe_unused]] bool bypass_cache) {
   std::int64_t i = 0;

@@ -6,7 +6,7 @@
 #include "checker.hpp"
 #include "contents.hpp"
 
-namespace Seira::Impl::Watch {
+namespace Seira::Impl::Check {
 
 /// By itself it only keeps the thread silent.
 struct Activity {
@@ -172,4 +172,4 @@ Activity* begin_silence() { return new Activity; }
 
 void end(Activity* activity) { std::unique_ptr<Activity>(activity)->end(); }
 
-}  // namespace Seira::Impl::Watch
+}  // namespace Seira::Impl::Check

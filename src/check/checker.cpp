@@ -6,7 +6,7 @@
 #include <iostream>
 
 namespace Seira::Impl {
-namespace Watch {
+namespace Check {
 namespace {
 
 constexpr std::size_t most_reports = 1000;
@@ -184,8 +184,8 @@ std::size_t retained() {
   return count;
 }
 
-}  // namespace Watch
+}  // namespace Check
 
-bool watching = Watch::listen_from_the_start();
+bool checking = Check::listen_from_the_start();
 
 }  // namespace Seira::Impl

@@ -3,14 +3,14 @@
 
 // The state of the checker and the trace, of which a process has one.
 
-#include <Seira/instance/impl/watch.hpp>
+#include <Seira/instance/impl/check_hooks.hpp>
 #include <mutex>
 #include <set>
 
 #include "ledger.hpp"
 #include "trace.hpp"
 
-namespace Seira::Impl::Watch {
+namespace Seira::Impl::Check {
 
 struct Point {
   Clock clock;
@@ -70,4 +70,4 @@ std::vector<Record> exact_records(std::vector<Access> accesses, const Site& site
 /// How many operations or waits the calling thread is inside of that speak for what they call.
 extern thread_local int silence;
 
-}  // namespace Seira::Impl::Watch
+}  // namespace Seira::Impl::Check

@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-namespace Seira::Impl::Watch {
+namespace Seira::Impl::Check {
 
 /// The operations of one instance, or one transfer, counted from 1.
 struct Timeline {
@@ -81,4 +81,4 @@ class Clock {
   std::vector<Entry> m_entries;
 };
 
-}  // namespace Seira::Impl::Watch
+}  // namespace Seira::Impl::Check

@@ -4,7 +4,7 @@
 #include <Seira/instance/impl/launch.hpp>
 #include <cstring>
 
-namespace Seira::Impl::Watch {
+namespace Seira::Impl::Check {
 namespace {
 
 /// One to one for each place, so that a change of any one word changes the sum.
@@ -104,4 +104,4 @@ void enqueue_checksums(Queue& queue, std::span<const Known> allocations, std::ui
   }
 }
 
-}  // namespace Seira::Impl::Watch
+}  // namespace Seira::Impl::Check

@@ -9,7 +9,7 @@
 
 #include "ledger.hpp"
 
-namespace Seira::Impl::Watch {
+namespace Seira::Impl::Check {
 
 /// Appends those that the closure points into and that the queue's kernels can reach, each once.
 void find_captures(const Ledger& ledger, std::span<const std::byte> closure, bool on_gpu,
@@ -21,4 +21,4 @@ std::uint64_t checksum(const Known& allocation);
 /// Leaves a checksum of each in `sums`, which are zero, after the work on a GPU queue.
 void enqueue_checksums(Queue& queue, std::span<const Known> allocations, std::uint64_t* sums);
 
-}  // namespace Seira::Impl::Watch
+}  // namespace Seira::Impl::Check

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-namespace Seira::Impl::Watch {
+namespace Seira::Impl::Check {
 namespace {
 
 /// Of one allocation. Past the first limit a later access stands in for an earlier one from another
@@ -109,4 +109,4 @@ std::size_t Ledger::records() const {
   return count;
 }
 
-}  // namespace Seira::Impl::Watch
+}  // namespace Seira::Impl::Check

@@ -9,7 +9,7 @@
 
 #include "clock.hpp"
 
-namespace Seira::Impl::Watch {
+namespace Seira::Impl::Check {
 
 /// A call, as a report names it.
 struct Site {
@@ -77,4 +77,4 @@ class Ledger {
   std::uint64_t m_serial = 0;
 };
 
-}  // namespace Seira::Impl::Watch
+}  // namespace Seira::Impl::Check

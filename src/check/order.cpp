@@ -5,7 +5,7 @@
 #include "checker.hpp"
 
 namespace Seira::Impl {
-namespace Watch {
+namespace Check {
 
 void name_queue(Queue& queue, const Label& label, bool fresh) {
   Checker& checker = Checker::get();
@@ -67,16 +67,16 @@ void reached(const std::shared_ptr<const Point>& point) {
   point->clock.complete();
 }
 
-}  // namespace Watch
+}  // namespace Check
 
 void check_host_access(const Access& access, const Label& label) {
   const Call call{"host_access", label};
   start(call);
   check_callable(nullptr, call);
-  Watch::Checker& checker = Watch::Checker::get();
+  Check::Checker& checker = Check::Checker::get();
   const std::lock_guard lock(checker.mutex);
-  Watch::Clock host;
-  checker.admit({{access, false, Watch::site_of(call)}}, nullptr, host);
+  Check::Clock host;
+  checker.admit({{access, false, Check::site_of(call)}}, nullptr, host);
 }
 
 }  // namespace Seira::Impl

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <locale>
 
-namespace Seira::Impl::Watch {
+namespace Seira::Impl::Check {
 namespace {
 
 /// The length of the valid UTF-8 sequence at the start, or 0.
@@ -94,4 +94,4 @@ std::ostream& Trace::begin(std::string_view phase, std::string_view category, st
                 << spot.row << R"(,"ts":)" << spot.time;
 }
 
-}  // namespace Seira::Impl::Watch
+}  // namespace Seira::Impl::Check

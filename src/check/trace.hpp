@@ -10,7 +10,7 @@
 
 #include "ledger.hpp"
 
-namespace Seira::Impl::Watch {
+namespace Seira::Impl::Check {
 
 class Trace {
  public:
@@ -44,4 +44,4 @@ class Trace {
   std::uint64_t m_arrows = 0;
 };
 
-}  // namespace Seira::Impl::Watch
+}  // namespace Seira::Impl::Check

@@ -52,10 +52,11 @@ void Engine::require_running(const Call& call) const {
     call.fail("MPI was initialized for its main thread alone; ask for MPI_THREAD_MULTIPLE");
 }
 
-void Engine::adopt(const std::shared_ptr<Link>& link) {
+void Engine::adopt(const std::shared_ptr<Connection>& connection) {
   const std::lock_guard lock(m_exchange);
-  std::erase_if(m_links, [](const std::weak_ptr<Link>& each) { return each.expired(); });
-  m_links.push_back(link);
+  std::erase_if(m_connections,
+                [](const std::weak_ptr<Connection>& each) { return each.expired(); });
+  m_connections.push_back(connection);
 }
 
 void Engine::add(const std::shared_ptr<Transfer>& transfer) {
@@ -192,7 +193,7 @@ void Engine::finish_or_abandon() {
     if (drive(true)) last_change = Clock::now();
     const auto waited = Clock::now() - last_change;
     const auto given_up = std::erase_if(m_active, [&](const std::shared_ptr<Transfer>& transfer) {
-      if (waited < std::chrono::nanoseconds(transfer->link().timeout_ns) ||
+      if (waited < std::chrono::nanoseconds(transfer->connection().timeout_ns) ||
           transfer->waits_for_data())
         return false;
       transfer->abandon();
@@ -204,7 +205,7 @@ void Engine::finish_or_abandon() {
     });
     if (given_up > 0) last_change = Clock::now();
   }
-  for (const auto& cargo : m_abandoned) cargo->link->comm = MPI_COMM_NULL;
+  for (const auto& cargo : m_abandoned) cargo->connection->comm = MPI_COMM_NULL;
 }
 
 void Engine::shut_down(const char* cause) {
@@ -225,8 +226,8 @@ void Engine::shut_down(const char* cause) {
                 << transfer->error() << '\n';
   }
   release_cargo();
-  for (const std::weak_ptr<Link>& each : m_links) {
-    if (const auto link = each.lock()) link->close();
+  for (const std::weak_ptr<Connection>& each : m_connections) {
+    if (const auto connection = each.lock()) connection->close();
   }
 }
 

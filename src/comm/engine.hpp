@@ -24,8 +24,8 @@ class Engine {
   void require_running(const Call& call) const;
   [[nodiscard]] bool threaded() const noexcept { return m_thread_level == MPI_THREAD_MULTIPLE; }
 
-  /// Has a link closed at shutdown.
-  void adopt(const std::shared_ptr<Link>& link);
+  /// Has a connection closed at shutdown.
+  void adopt(const std::shared_ptr<Connection>& connection);
 
   /// Transfers start in the order of these calls. It does not wait for a thread that is driving.
   void add(const std::shared_ptr<Transfer>& transfer);
@@ -64,7 +64,7 @@ class Engine {
   std::vector<std::shared_ptr<Transfer>> m_posted;
   std::vector<std::shared_ptr<Cargo>> m_unloaded;
   std::vector<std::shared_ptr<Transfer>> m_failed;
-  std::vector<std::weak_ptr<Link>> m_links;
+  std::vector<std::weak_ptr<Connection>> m_connections;
   std::vector<Gate> m_gates;
   bool m_urgent = false;
   /// Set under both locks, so whoever adds a transfer under either sees it.
@@ -76,7 +76,7 @@ class Engine {
 
   std::mutex m_drive;
   std::vector<std::shared_ptr<Transfer>> m_active;
-  std::vector<Lane> m_held;
+  std::vector<Channel> m_held;
   std::vector<std::shared_ptr<Cargo>> m_abandoned;
 };
 

@@ -35,7 +35,7 @@ ncclDataType_t nccl_type(const Job& job) {
 
 class Nccl final : public StreamTransport {
  public:
-  Nccl(ncclComm_t comm, const LinkFacts& facts, Block token)
+  Nccl(ncclComm_t comm, const ConnectionFacts& facts, PooledMemory token)
       : m_comm(comm), m_facts(facts), m_token(std::move(token)) {}
   ~Nccl() override {
     if (m_comm != nullptr) ncclCommDestroy(m_comm);
@@ -131,8 +131,8 @@ class Nccl final : public StreamTransport {
 
   std::mutex m_mutex;
   ncclComm_t m_comm;
-  LinkFacts m_facts;
-  Block m_token;
+  ConnectionFacts m_facts;
+  PooledMemory m_token;
   std::string m_failure;
 };
 
@@ -150,7 +150,8 @@ bool gpus_are_distinct(MPI_Comm comm, int ranks, const Gpu::Exec& exec, const Ca
 
 }  // namespace
 
-std::unique_ptr<StreamTransport> open_nccl(MPI_Comm comm, [[maybe_unused]] const LinkFacts& facts,
+std::unique_ptr<StreamTransport> open_nccl(MPI_Comm comm,
+                                           [[maybe_unused]] const ConnectionFacts& facts,
                                            [[maybe_unused]] Stream& stream,
                                            [[maybe_unused]] bool wanted, const Call& call) {
 #ifdef SEIRA_WITH_NCCL
@@ -166,7 +167,7 @@ std::unique_ptr<StreamTransport> open_nccl(MPI_Comm comm, [[maybe_unused]] const
   std::unique_ptr<StreamTransport> nccl;
   if (ncclCommInitRank(&made, facts.size, id, facts.rank) == ncclSuccess) {
     nccl = std::make_unique<Nccl>(made, facts,
-                                  allocate_block(working_place(stream), 1, nullptr, call));
+                                  allocate_pooled(working_place(stream), 1, nullptr, call));
   }
   if (all_agree(comm, nccl != nullptr, call)) return nccl;
   if (nccl) nccl->abort();

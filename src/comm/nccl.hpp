@@ -27,7 +27,7 @@ class StreamTransport {
 };
 
 /// Collective. Null on all ranks unless NCCL can serve them all.
-std::unique_ptr<StreamTransport> open_nccl(MPI_Comm comm, const LinkFacts& facts, Stream& stream,
-                                           bool wanted, const Call& call);
+std::unique_ptr<StreamTransport> open_nccl(MPI_Comm comm, const ConnectionFacts& facts,
+                                           Stream& stream, bool wanted, const Call& call);
 
 }  // namespace Seira::Impl

@@ -22,7 +22,7 @@ void drive_until(Transfer& transfer, const Reached& reached, const Call& call) {
   }
 }
 
-std::shared_ptr<const Watch::Point> watch_transfer(Queue& queue, const Job& job,
+std::shared_ptr<const Check::Point> watch_transfer(Queue& queue, const Job& job,
                                                    const TransferOptions& options,
                                                    const Call& call) {
   std::vector<Access> accesses;
@@ -31,9 +31,9 @@ std::shared_ptr<const Watch::Point> watch_transfer(Queue& queue, const Job& job,
       accesses.push_back(
           {message->region(message->owner.get()), message == &job.out, message->label});
   }
-  std::vector<std::shared_ptr<const Watch::Point>> after;
+  std::vector<std::shared_ptr<const Check::Point>> after;
   std::ranges::transform(options.after, std::back_inserter(after), &Event::impl_point);
-  return Watch::transfer(queue, call, std::move(accesses), options.data_ready, after);
+  return Check::transfer(queue, call, std::move(accesses), options.data_ready, after);
 }
 
 /// For a complete transfer.
@@ -48,7 +48,7 @@ void conclude(Transfer& transfer, const Label& label) {
 
 }  // namespace
 
-Request post(const std::shared_ptr<Link>& link, Queue& queue, Job&& job,
+Request post(const std::shared_ptr<Connection>& connection, Queue& queue, Job&& job,
              const TransferOptions& options) {
   const Label label = options.label.impl_or_else(job.in.owner ? job.in.label : job.out.label);
   const Call call{job.name, label};
@@ -57,20 +57,21 @@ Request post(const std::shared_ptr<Link>& link, Queue& queue, Job&& job,
   engine.require_running(call);
   if (job.kind == Job::Exchange && job.to == MPI_PROC_NULL) job.in = {};
   if (job.kind == Job::Exchange && job.from == MPI_PROC_NULL) job.out = {};
-  link->check(job, call);
+  connection->check(job, call);
 
   std::shared_ptr<Transfer> transfer;
   {
     const Operation operation(queue, call, Operation::Kind::Observes);
     if (queue.stream().capturing()) call.fail("the stream is being captured into a graph");
-    auto end = watching ? watch_transfer(queue, job, options, call) : nullptr;
-    const Watched silent(watching ? Watch::begin_silence() : nullptr);
-    transfer = std::make_shared<Transfer>(link, queue, std::move(job), options, call);
+    auto end = checking ? watch_transfer(queue, job, options, call) : nullptr;
+    const CheckScope silent(checking ? Check::begin_silence() : nullptr);
+    transfer = std::make_shared<Transfer>(connection, queue, std::move(job), options, call);
     transfer->end = std::move(end);
-    transfer->gates_on_a_gpu = link->asked_for_stream_waits;
+    transfer->gates_on_a_gpu = connection->asked_for_stream_waits;
     engine.add(transfer);
   }
-  if (link->facts.blocking) drive_until(*transfer, [&] { return transfer->under_way(); }, call);
+  if (connection->facts.blocking)
+    drive_until(*transfer, [&] { return transfer->under_way(); }, call);
   if (!engine.threaded()) engine.poll(*transfer);
   return Request(std::move(transfer));
 }
@@ -89,7 +90,7 @@ bool Request::test() const {
     Impl::Engine::get().poll(*m_transfer);
   }
   if (!m_transfer->settled()) return false;
-  if (Impl::watching) Impl::Watch::reached(m_transfer->end);
+  if (Impl::checking) Impl::Check::reached(m_transfer->end);
   Impl::conclude(*m_transfer, label);
   return true;
 }
@@ -99,8 +100,8 @@ void Request::wait(const Label& label) const {
   const Impl::Call call{"Request::wait", label};
   Impl::check_callable(nullptr, call);
   if (!m_transfer->settled()) Impl::Engine::get().require_running(call);
-  const Impl::Watched watched(
-      Impl::watching ? Impl::Watch::begin_wait(nullptr, m_transfer->end, call) : nullptr);
+  const Impl::CheckScope checked(
+      Impl::checking ? Impl::Check::begin_wait(nullptr, m_transfer->end, call) : nullptr);
   Impl::drive_until(*m_transfer, [&] { return m_transfer->settled(); }, call);
   Impl::conclude(*m_transfer, label);
 }
@@ -108,12 +109,12 @@ void Request::wait(const Label& label) const {
 void Request::impl_order_before(Impl::Queue& queue, const Impl::Call& call) const {
   Impl::check_callable(&queue, call);
   if (!m_transfer) return;
-  const bool only_the_stream = Impl::watching && m_transfer->gates_on_a_gpu;
+  const bool only_the_stream = Impl::checking && m_transfer->gates_on_a_gpu;
   if (only_the_stream) {
     const Impl::Operation operation(queue, call, Impl::Operation::Kind::Observes);
-    Impl::Watch::follow(queue, m_transfer->end, &call);
+    Impl::Check::follow(queue, m_transfer->end, &call);
   }
-  const Impl::Watched silent(only_the_stream ? Impl::Watch::begin_silence() : nullptr);
+  const Impl::CheckScope silent(only_the_stream ? Impl::Check::begin_silence() : nullptr);
   if (queue.stream().asynchronous() && (m_transfer->on_stream || m_transfer->device_wait)) {
     const Impl::Operation operation(queue, call);
     if (queue.stream().capturing()) call.fail("the stream is being captured into a graph");

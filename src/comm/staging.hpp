@@ -13,7 +13,7 @@ namespace Seira::Impl {
 class Staging {
  public:
   struct Buffer {
-    Block block;
+    PooledMemory block;
     Place place;
     std::int64_t bytes = 0;
   };
@@ -31,7 +31,7 @@ class Staging {
         return buffer;
       }
     }
-    return {allocate_block(place, bytes, nullptr, call), place, bytes};
+    return {allocate_pooled(place, bytes, nullptr, call), place, bytes};
   }
 
   /// Nothing may be using the buffer.

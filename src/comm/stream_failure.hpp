@@ -14,7 +14,7 @@ class StreamFailure final : public FailureSource {
   StreamFailure(std::shared_ptr<Transfer> transfer, const Call& call)
       : m_transfer(std::move(transfer)) {
     if (m_transfer->on_stream) return;
-    m_word = allocate_block({MemoryKind::Pinned}, sizeof(std::uint64_t), nullptr, call);
+    m_word = allocate_pooled({MemoryKind::Pinned}, sizeof(std::uint64_t), nullptr, call);
     *outcome() = 0;
   }
 
@@ -46,7 +46,7 @@ class StreamFailure final : public FailureSource {
   }
 
   std::shared_ptr<Transfer> m_transfer;
-  Block m_word;
+  PooledMemory m_word;
   bool m_drained = false;
 };
 

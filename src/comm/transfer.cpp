@@ -21,14 +21,14 @@ bool spans_overlap(const Message& one, const Message& other) {
 
 Cargo::Wire make_wire(const Cargo& cargo, const Message& message, bool copy, const Call& call) {
   // MPI's nonblocking collectives do not take device memory, even where its other calls do.
-  const bool direct =
-      cargo.link->nccl || (cargo.link->facts.gpu_aware && cargo.job.kind == Job::Exchange);
+  const bool direct = cargo.connection->nccl ||
+                      (cargo.connection->facts.gpu_aware && cargo.job.kind == Job::Exchange);
   if (message.count == 0 || (message.box.contiguous() && !copy && (direct || !message.on_device())))
     return {message.data, {}};
   const Place place = !message.on_device() ? Place{}
-                      : direct             ? working_place(cargo.side->prompt().stream())
+                      : direct             ? working_place(cargo.streams->prompt().stream())
                                            : Place{MemoryKind::Pinned};
-  Staging::Buffer dense = cargo.link->staging.take(place, message.bytes(), call);
+  Staging::Buffer dense = cargo.connection->staging.take(place, message.bytes(), call);
   void* const data = dense.block.data();
   return {data, std::move(dense)};
 }
@@ -37,18 +37,18 @@ bool packed(const Cargo::Wire& wire) { return wire.dense.bytes > 0; }
 
 }  // namespace
 
-Transfer::Transfer(const std::shared_ptr<Link>& link, Queue& queue, Job&& job,
+Transfer::Transfer(const std::shared_ptr<Connection>& connection, Queue& queue, Job&& job,
                    const TransferOptions& options, const Call& call)
-    : on_stream(link->nccl != nullptr),
-      device_wait(link->device_wait),
+    : on_stream(connection->nccl != nullptr),
+      device_wait(connection->device_wait),
       m_name(call.name),
       m_label(call.label),
-      m_cargo(std::make_shared<Cargo>(link, std::move(job))) {
+      m_cargo(std::make_shared<Cargo>(connection, std::move(job))) {
   Cargo& cargo = *m_cargo;
   const Job& own = cargo.job;
   if (queue.stream().asynchronous() || device_wait || own.in.on_device() || own.out.on_device() ||
       !std::ranges::all_of(options.after, &Event::ready)) {
-    cargo.side = &link->side(call);
+    cargo.streams = &connection->streams(call);
   }
   cargo.in = make_wire(cargo, own.in, spans_overlap(own.in, own.out), call);
   cargo.out = make_wire(cargo, own.out, false, call);
@@ -57,52 +57,54 @@ Transfer::Transfer(const std::shared_ptr<Link>& link, Queue& queue, Job&& job,
   m_comparison.open = own.kind != Job::Exchange;
   m_claimed.store(!on_stream && !(packed(cargo.out) && own.out.on_device()),
                   std::memory_order_relaxed);
-  if (cargo.side != nullptr) enqueue(queue, options, call);
+  if (cargo.streams != nullptr) enqueue(queue, options, call);
 }
 
 void Transfer::enqueue(Queue& queue, const TransferOptions& options, const Call& call) {
   Cargo& cargo = *m_cargo;
   const Job& job = cargo.job;
-  cargo.block = allocate_block({MemoryKind::Pinned}, sizeof(Cargo::Words), nullptr, call);
+  cargo.block = allocate_pooled({MemoryKind::Pinned}, sizeof(Cargo::Words), nullptr, call);
   cargo.words() = {0, 0, m_claimed ? 1U : 0U, 0};
   const bool follows = queue.stream().asynchronous() && !options.data_ready;
   const Event before = follows ? record_event(queue, call) : Event();
-  Queue& side =
-      on_stream || follows || !options.after.empty() ? cargo.side->waiting() : cargo.side->prompt();
+  Queue& own_queue = on_stream || follows || !options.after.empty() ? cargo.streams->waiting()
+                                                                    : cargo.streams->prompt();
 
-  const Operation operation(side, call);
-  side.coverage() = {};
-  wait_event(side, before, call);
-  for (const Event& event : options.after) wait_event(side, event, call);
+  const Operation operation(own_queue, call);
+  own_queue.coverage() = {};
+  wait_event(own_queue, before, call);
+  for (const Event& event : options.after) wait_event(own_queue, event, call);
   if (packed(cargo.in) && job.in.on_device())
-    Side::move(side, job.in, cargo.in.data, Direction::Pack, call);
+    TransferStreams::move(own_queue, job.in, cargo.in.data, Direction::Pack, call);
   if (on_stream) {
-    cargo.link->nccl->enqueue(side, job, cargo.in.data, cargo.out.data, call);
-    if (packed(cargo.out)) Side::move(side, job.out, cargo.out.data, Direction::Unpack, call);
+    cargo.connection->nccl->enqueue(own_queue, job, cargo.in.data, cargo.out.data, call);
+    if (packed(cargo.out))
+      TransferStreams::move(own_queue, job.out, cargo.out.data, Direction::Unpack, call);
     m_claimed = true;
     enter(Started);
   }
-  cargo.side->raise(side, on_stream ? &cargo.words().delivered : &cargo.words().ready, call);
-  m_event = record_event(side, call);
+  cargo.streams->raise(own_queue, on_stream ? &cargo.words().delivered : &cargo.words().ready,
+                       call);
+  m_event = record_event(own_queue, call);
 }
 
-void Transfer::start(std::vector<Lane>& held, Parts parts) {
+void Transfer::start(std::vector<Channel>& held, Parts parts) {
   if (started()) return;
   Cargo& cargo = *m_cargo;
   const Job& job = cargo.job;
   if (m_stage == Posted && parts != Nothing &&
-      (cargo.side == nullptr || is_raised(cargo.words().ready))) {
+      (cargo.streams == nullptr || is_raised(cargo.words().ready))) {
     if (packed(cargo.in) && !job.in.on_device()) move_here(job.in, cargo.in.data, Direction::Pack);
     enter(Ready);
   }
-  const auto step = [&](const Leg& leg, const Lane& lane, void (Transfer::*attempt)()) {
-    if (!leg.open || std::ranges::find(held, lane) != held.end()) return;
+  const auto step = [&](const Leg& leg, const Channel& channel, void (Transfer::*attempt)()) {
+    if (!leg.open || std::ranges::find(held, channel) != held.end()) return;
     if (m_stage == Ready && parts >= (&leg == &m_receive ? All : Sends)) (this->*attempt)();
-    if (leg.open) held.push_back(lane);
+    if (leg.open) held.push_back(channel);
   };
-  step(m_send, {cargo.link.get(), 0, job.to, job.tag}, &Transfer::start_send);
-  step(m_receive, {cargo.link.get(), 1, job.from, job.tag}, &Transfer::start_receive);
-  step(m_comparison, {cargo.link.get(), 2, 0, 0}, &Transfer::start_collective);
+  step(m_send, {cargo.connection.get(), 0, job.to, job.tag}, &Transfer::start_send);
+  step(m_receive, {cargo.connection.get(), 1, job.from, job.tag}, &Transfer::start_receive);
+  step(m_comparison, {cargo.connection.get(), 2, 0, 0}, &Transfer::start_collective);
   if (m_stage != Ready || m_send.open || m_comparison.open) return;
   m_under_way.store(true, std::memory_order_release);
   if (!m_receive.open) enter(Started);
@@ -111,8 +113,8 @@ void Transfer::start(std::vector<Lane>& held, Parts parts) {
 void Transfer::start_send() {
   const Job& job = m_cargo->job;
   const Bytes bytes(job.in.bytes());
-  check(MPI_Isend(m_cargo->in.data, bytes.count, bytes.type, job.to, job.tag, m_cargo->link->comm,
-                  &m_send.request));
+  check(MPI_Isend(m_cargo->in.data, bytes.count, bytes.type, job.to, job.tag,
+                  m_cargo->connection->comm, &m_send.request));
   m_send.open = false;
 }
 
@@ -122,7 +124,7 @@ void Transfer::start_receive() {
   int found = 0;
   MPI_Message message = MPI_MESSAGE_NULL;
   MPI_Status status;
-  check(MPI_Improbe(job.from, job.tag, m_cargo->link->comm, &found, &message, &status));
+  check(MPI_Improbe(job.from, job.tag, m_cargo->connection->comm, &found, &message, &status));
   m_receive.open = found == 0 && m_error.empty();
   if (found == 0) return;
   int small_size = 0;
@@ -151,7 +153,7 @@ void Transfer::start_collective() {
                                        : std::int64_t{job.from});
     signature[2] = -signature[0];
     signature[3] = -signature[1];
-    check(MPI_Iallreduce(MPI_IN_PLACE, signature, 4, MPI_INT64_T, MPI_MAX, cargo.link->comm,
+    check(MPI_Iallreduce(MPI_IN_PLACE, signature, 4, MPI_INT64_T, MPI_MAX, cargo.connection->comm,
                          &m_comparison.request));
   }
   if (!complete(m_comparison.request)) return;
@@ -163,8 +165,8 @@ void Transfer::start_collective() {
          std::to_string(signature[0]) + " bytes");
   }
   if (!m_error.empty()) return;
-  const LinkFacts& facts = cargo.link->facts;
-  check(Impl::start_collective(cargo.link->comm, facts.rank, facts.size, job, cargo.in.data,
+  const ConnectionFacts& facts = cargo.connection->facts;
+  check(Impl::start_collective(cargo.connection->comm, facts.rank, facts.size, job, cargo.in.data,
                                cargo.out.data, m_collective));
 }
 
@@ -182,10 +184,11 @@ void Transfer::advance() {
   Cargo& cargo = *m_cargo;
   if (on_stream) {
     // A fence must find the error as soon as the stream is released.
-    if (const std::string failure = cargo.link->nccl->failure(); !failure.empty() && !arrived()) {
+    if (const std::string failure = cargo.connection->nccl->failure();
+        !failure.empty() && !arrived()) {
       fail(failure);
       enter(Arrived);
-      cargo.link->nccl->abort();
+      cargo.connection->nccl->abort();
     }
     if (is_raised(cargo.words().delivered)) enter(Arrived);
   } else if (m_stage == Started && complete(m_send.request) && complete(m_receive.request) &&
@@ -193,8 +196,9 @@ void Transfer::advance() {
                                  [this](MPI_Request& each) { return complete(each); })) {
     arrive();
   }
-  if (m_stage != Arrived || (cargo.side != nullptr && !is_raised(cargo.words().delivered))) return;
-  if (cargo.side != nullptr && cargo.words().gate == GateTimedOut)
+  if (m_stage != Arrived || (cargo.streams != nullptr && !is_raised(cargo.words().delivered)))
+    return;
+  if (cargo.streams != nullptr && cargo.words().gate == GateTimedOut)
     m_lost = "a stream timed out waiting for the message, which is lost";
   cargo.spent = true;
   enter(Done);
@@ -207,17 +211,17 @@ void Transfer::arrive() {
     move_here(cargo.job.out, cargo.out.data, Direction::Unpack);
   enter(Arrived);
   if (skips_delivery) raise_here(cargo.words().delivered);
-  if (cargo.side != nullptr) raise_here(cargo.words().arrived);
+  if (cargo.streams != nullptr) raise_here(cargo.words().arrived);
 }
 
 // The transfer cannot complete, and so keeps its cargo, until the last step here.
 void Transfer::deliver(Queue* queue) {
   const std::shared_ptr<Cargo> cargo = m_cargo;
   const Call call{m_name, m_label};
-  Queue& on = queue != nullptr ? *queue : cargo->side->prompt();
+  Queue& on = queue != nullptr ? *queue : cargo->streams->prompt();
   try {
-    Side::move(on, cargo->job.out, cargo->out.data, Direction::Unpack, call);
-    cargo->side->raise(on, &cargo->words().delivered, call);
+    TransferStreams::move(on, cargo->job.out, cargo->out.data, Direction::Unpack, call);
+    cargo->streams->raise(on, &cargo->words().delivered, call);
   } catch (...) {
     m_lost = "the GPU did not take the message";
     raise_here(cargo->words().delivered);
@@ -235,8 +239,8 @@ bool Transfer::gate(Queue& queue, std::uint64_t* outcome, const Call& call,
   lock.unlock();
   Cargo::Words& words = cargo->words();
   try {
-    Side::gate(queue, copied && !delivers ? &words.delivered : &words.arrived, outcome,
-               delivers ? &words.gate : outcome, cargo->link->timeout_ns, call);
+    TransferStreams::gate(queue, copied && !delivers ? &words.delivered : &words.arrived, outcome,
+                          delivers ? &words.gate : outcome, cargo->connection->timeout_ns, call);
   } catch (...) {
     if (delivers) m_claimed = false;
     throw;
@@ -257,8 +261,8 @@ void Transfer::abandon() {
   if (m_send.request != MPI_REQUEST_NULL) MPI_Request_free(&m_send.request);
   m_claimed = true;
   enter(Done);
-  if (on_stream) link().nccl->abort();
-  if (m_cargo->side == nullptr) return;
+  if (on_stream) connection().nccl->abort();
+  if (m_cargo->streams == nullptr) return;
   raise_here(m_cargo->words().arrived);
   raise_here(m_cargo->words().delivered);
 }

@@ -13,20 +13,20 @@
 #include <tuple>
 #include <vector>
 
-#include "link.hpp"
+#include "connection.hpp"
 
 namespace Seira::Impl {
 
 /// All that a transfer holds until it is complete. Dropping it may wait for a GPU.
 struct Cargo {
-  Cargo(std::shared_ptr<Link> its_link, Job&& its_job)
-      : link(std::move(its_link)), job(std::move(its_job)) {}
+  Cargo(std::shared_ptr<Connection> its_connection, Job&& its_job)
+      : connection(std::move(its_connection)), job(std::move(its_job)) {}
   Cargo(const Cargo&) = delete;
   Cargo& operator=(const Cargo&) = delete;
   ~Cargo() {
     if (!spent) return;
-    link->staging.give_back(std::move(out.dense));
-    link->staging.give_back(std::move(in.dense));
+    connection->staging.give_back(std::move(out.dense));
+    connection->staging.give_back(std::move(in.dense));
   }
 
   /// Where the transport finds a message: in its View, or in `dense`.
@@ -41,13 +41,13 @@ struct Cargo {
     std::uint64_t gate;       ///< by the GPU: the outcome of the gate before that
   };
 
-  std::shared_ptr<Link> link;
+  std::shared_ptr<Connection> connection;
   Job job;
   Wire in = {};
   Wire out = {};
   /// Null where no GPU is involved.
-  Side* side = nullptr;
-  Block block = {};
+  TransferStreams* streams = nullptr;
+  PooledMemory block = {};
   /// For the ranks to compare a collective: its description, and the same negated.
   std::int64_t signature[4] = {};
   /// Takes a message of the wrong size.
@@ -59,14 +59,14 @@ struct Cargo {
   [[nodiscard]] Words& words() const { return *static_cast<Words*>(block.data()); }
 };
 
-/// Parts of transfers that must start in their posting order: link, direction, peer and tag.
-using Lane = std::tuple<const Link*, int, int, int>;
+/// Parts of transfers that must start in their posting order: connection, direction, peer and tag.
+using Channel = std::tuple<const Connection*, int, int, int>;
 
 /// Members need the engine's lock unless they say otherwise.
 class Transfer {
  public:
   /// Enqueues the GPU's part, within an `Operation` on `queue`. It needs no lock.
-  Transfer(const std::shared_ptr<Link>& link, Queue& queue, Job&& job,
+  Transfer(const std::shared_ptr<Connection>& connection, Queue& queue, Job&& job,
            const TransferOptions& options, const Call& call);
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
@@ -74,7 +74,7 @@ class Transfer {
 
   enum Parts : std::uint8_t { Nothing, Sends, All };
   /// Starts those of the parts that can start, and adds the lanes of all others to `held`.
-  void start(std::vector<Lane>& held, Parts parts);
+  void start(std::vector<Channel>& held, Parts parts);
   /// Looks for the arrival and then the delivery.
   void advance();
   /// Gives up on the transport at shutdown.
@@ -82,17 +82,17 @@ class Transfer {
 
   /// True for just one caller, who must then `deliver`, and needs no lock for either.
   [[nodiscard]] bool claim_delivery() { return !m_claimed && !m_claimed.exchange(true); }
-  /// Fills the View from the arrived message; a null queue is the link's own.
+  /// Fills the View from the arrived message; a null queue is the connection's own.
   void deliver(Queue* queue);
 
   /// Holds a GPU queue until the transfer is complete; false if it is already.
   bool gate(Queue& queue, std::uint64_t* outcome, const Call& call,
             std::unique_lock<std::mutex>& lock);
   [[nodiscard]] bool holds_a_stream() const { return m_gated && !arrived(); }
-  [[nodiscard]] bool needs_gpu() const { return m_cargo->side != nullptr; }
+  [[nodiscard]] bool needs_gpu() const { return m_cargo->streams != nullptr; }
 
   [[nodiscard]] bool waits_for_data() const noexcept;
-  [[nodiscard]] Link& link() const { return *m_cargo->link; }
+  [[nodiscard]] Connection& connection() const { return *m_cargo->connection; }
 
   /// For a complete transfer. Waits end only with `settle`, so that they find the cargo to release.
   [[nodiscard]] std::shared_ptr<Cargo> unload() { return std::move(m_cargo); }
@@ -118,7 +118,7 @@ class Transfer {
 
   /// For the checker: the transfer's end, and whether on a GPU a wait for it would leave the host
   /// free.
-  std::shared_ptr<const Watch::Point> end;
+  std::shared_ptr<const Check::Point> end;
   bool gates_on_a_gpu = false;
 
   const bool on_stream;

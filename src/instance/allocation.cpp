@@ -11,7 +11,7 @@ namespace {
 /// A released View whose elements have yet to be destroyed.
 struct Doomed {
   Place place;
-  Block block;
+  PooledMemory block;
   Lifespan life;
   std::function<void()> destroy;
 };
@@ -38,7 +38,7 @@ void postpone(std::list<Doomed>& more) {
 
 }  // namespace
 
-Allocation::Allocation(const char* space, const std::string& label, Place place, Block block,
+Allocation::Allocation(const char* space, const std::string& label, Place place, PooledMemory block,
                        std::size_t bytes)
     : ViewRecord(space, label, block.data(), bytes), m_place(place), m_block(std::move(block)) {
   Allocations& all = Allocations::get();

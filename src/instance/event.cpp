@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 
 #include <Seira/instance/event.hpp>
+#include <Seira/instance/impl/check_hooks.hpp>
 #include <Seira/instance/impl/registry.hpp>
-#include <Seira/instance/impl/watch.hpp>
 
 namespace Seira {
 
@@ -30,20 +30,20 @@ Event record_event(Queue& queue, const Call& call) {
   const Operation operation(queue, call, Operation::Kind::Observes);
   Event event;
   event.m_state = std::make_shared<const EventState>(queue);
-  if (watching) event.m_point = Watch::mark(queue, &call);
+  if (checking) event.m_point = Check::mark(queue, &call);
   return event;
 }
 
 void wait_event(Queue& queue, const Event& event, const Call& call) {
   check_callable(&queue, call);
   if (event.empty()) return;
-  if (watching) {
+  if (checking) {
     const Operation operation(queue, call, Operation::Kind::Observes);
-    Watch::follow(queue, event.m_point, &call);
+    Check::follow(queue, event.m_point, &call);
   }
-  if (!queue.progress().asynchronous()) {
+  if (!queue.clock().asynchronous()) {
     // To the checker this is no wait of the host's, since on a GPU it would be none.
-    const Watched watched(watching ? Watch::begin_silence() : nullptr);
+    const CheckScope checked(checking ? Check::begin_silence() : nullptr);
     event.wait(call.label);
     return;
   }
@@ -59,7 +59,7 @@ bool Event::ready() const {
   if (Impl::finalized()) Impl::Call{"Event::ready", ""}.fail("Kokkos has been finalized");
   const bool complete =
       m_state->native == nullptr || m_state->queue->stream().ready(m_state->native);
-  if (complete && Impl::watching) Impl::Watch::reached(m_point);
+  if (complete && Impl::checking) Impl::Check::reached(m_point);
   return complete;
 }
 
@@ -67,8 +67,8 @@ void Event::wait(const Label& label) const {
   if (empty()) return;
   const Impl::Call call{"Event::wait", label};
   Impl::check_callable(nullptr, call);
-  const Impl::Watched watched(
-      Impl::watching ? Impl::Watch::begin_wait(m_state->queue.get(), m_point, call) : nullptr);
+  const Impl::CheckScope checked(
+      Impl::checking ? Impl::Check::begin_wait(m_state->queue.get(), m_point, call) : nullptr);
   if (m_state->native != nullptr) m_state->queue->stream().host_wait(m_state->native, label.text());
   m_state->coverage.throw_failures(m_state->recorded);
 }

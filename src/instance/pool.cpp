@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "block_pool.hpp"
+#include "place_pool.hpp"
 
 namespace Seira::Impl {
 
@@ -33,11 +33,11 @@ Pool& pool_at(Place place) {
 
 }  // namespace
 
-Block::~Block() {
+PooledMemory::~PooledMemory() {
   if (m_pool != nullptr) m_pool->release(*m_slab, m_data, m_born);
 }
 
-Block allocate_block(Place place, std::size_t bytes, const Queue* queue, const Call& call) {
+PooledMemory allocate_pooled(Place place, std::size_t bytes, const Queue* queue, const Call& call) {
   destroy_released_elements();
   return pool_at(place).allocate(bytes, queue, call);
 }

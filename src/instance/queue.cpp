@@ -3,7 +3,7 @@
 #include <Seira/instance/impl/queue.hpp>
 #include <Seira/instance/impl/registry.hpp>
 
-#include <Seira/instance/impl/watch.hpp>
+#include <Seira/instance/impl/check_hooks.hpp>
 #include <algorithm>
 
 namespace Seira::Impl {
@@ -47,7 +47,7 @@ Queue::Queue(std::unique_ptr<Stream> stream, Origin origin)
     : m_stream(std::move(stream)),
       m_origin(origin),
       m_id(++queue_count),
-      m_progress(*m_stream, origin == Origin::Wrapped || origin == Origin::Default) {}
+      m_clock(*m_stream, origin == Origin::Wrapped || origin == Origin::Default) {}
 
 std::uint64_t Queue::count_launch() {
   m_coverage.add(m_failures, ++m_launches);
@@ -57,13 +57,13 @@ std::uint64_t Queue::count_launch() {
 void Queue::fence(const Call& call) {
   Coverage covered;
   std::optional<Operation> operation(std::in_place, *this, call, Operation::Kind::Observes);
-  const Watched watched(watching ? Watch::begin_wait(this, nullptr, call) : nullptr);
+  const CheckScope checked(checking ? Check::begin_wait(this, nullptr, call) : nullptr);
   covered = m_coverage;
   const Time start = current_time();
   operation.reset();
   // The order is free again, so other threads submit while this one waits.
   m_stream->fence(call.label.text());
-  if (current_operation() != this) m_progress.completed(start);
+  if (current_operation() != this) m_clock.completed(start);
   run_deferred_work();
   covered.throw_failures(current_time());
 }
@@ -92,12 +92,12 @@ Operation::Operation(Queue& queue, const Call& call, Kind kind)
   if (m_outer == &queue) return;
   queue.m_order.lock();
   thread_state.operation = &queue;
-  if (kind == Kind::Submits) queue.m_progress.begin_operation();
+  if (kind == Kind::Submits) queue.m_clock.begin_operation();
 }
 
 Operation::~Operation() {
   if (m_outer == &m_queue) return;
-  if (m_kind == Kind::Submits) m_queue.m_progress.end_operation();
+  if (m_kind == Kind::Submits) m_queue.m_clock.end_operation();
   thread_state.operation = m_outer;
   m_queue.m_order.unlock();
 }

@@ -4,7 +4,7 @@
 #include <Seira/instance/impl/allocation.hpp>
 #include <Seira/instance/impl/registry.hpp>
 
-#include <Seira/instance/impl/watch.hpp>
+#include <Seira/instance/impl/check_hooks.hpp>
 #include <algorithm>
 #include <iostream>
 #include <limits>
@@ -24,8 +24,8 @@ struct Entry {
   std::type_index exec = typeid(void);
   InstanceOptions options = {};
   int handles = 0;
-  bool watched = false;  ///< Kokkos tells when the application destroys the instance
-  bool gone = false;     ///< it has done so
+  bool hooked = false;  ///< Kokkos tells when the application destroys the instance
+  bool gone = false;    ///< it has done so
 };
 
 class Registry {
@@ -39,7 +39,7 @@ class Registry {
   void start(const Call& call) {
     const std::lock_guard lock(m_mutex);
     if (started_flag) return;
-    if (watching) Watch::start(call);
+    if (checking) Check::start(call);
     for (auto& stream : default_streams()) add(std::move(stream), Origin::Default);
     (void)default_device();  // known from now on, even after finalize
     Kokkos::push_finalize_hook([this] { finalize(); });
@@ -57,8 +57,7 @@ class Registry {
       const std::lock_guard lock(m_mutex);
       // Every release waits for an exposed queue, so those that are no longer in use stop being so.
       for (Entry& entry : m_entries) {
-        if (entry.queue->origin() == Origin::Made && entry.queue->progress().exposed())
-          reclaim(entry);
+        if (entry.queue->origin() == Origin::Made && entry.queue->clock().exposed()) reclaim(entry);
       }
       for (Entry& entry : m_entries) {
         if (entry.queue->origin() != origin || entry.exec != exec || entry.options != options) {
@@ -83,12 +82,12 @@ class Registry {
     const std::lock_guard lock(m_mutex);
     for (Entry& entry : m_entries) {
       if (entry.gone || !claim(entry.queue->stream())) continue;
-      entry.queue->progress().set_exposed(true);
+      entry.queue->clock().set_exposed(true);
       return handle(entry);
     }
     Entry& entry = add(create(), Origin::Wrapped);
     Queue* const queue = entry.queue.get();
-    entry.watched = queue->stream().watch(
+    entry.hooked = queue->stream().on_destruction(
         {.before = [this, queue] { forget(queue); }, .after = [this, queue] { retire(queue); }});
     return handle(entry);
   }
@@ -125,11 +124,11 @@ class Registry {
   static bool reclaim(Entry& entry) {
     Queue& queue = *entry.queue;
     if (entry.handles > 0) return false;
-    if (queue.progress().exposed() && !queue.stream().sole_owner()) return false;
+    if (queue.clock().exposed() && !queue.stream().sole_owner()) return false;
     const Time now = current_time();
     if (!queue.stream().idle() || queue.failures().has_unreported()) return false;
-    queue.progress().completed(now);
-    queue.progress().set_exposed(false);
+    queue.clock().completed(now);
+    queue.clock().set_exposed(false);
     return true;
   }
 
@@ -139,7 +138,7 @@ class Registry {
     const std::lock_guard lock(m_mutex);
     if (finalized_flag) return;
     Entry& entry = *find(queue);
-    if (--entry.handles > 0 || !entry.watched) return;
+    if (--entry.handles > 0 || !entry.hooked) return;
     // Kokkos fences when it destroys an instance, which would deadlock inside a kernel.
     if (!inside_kernel()) exec = queue->stream().detach();
   }
@@ -148,7 +147,7 @@ class Registry {
     const std::lock_guard lock(m_mutex);
     if (finalized_flag) return;
     find(queue)->gone = true;
-    queue->progress().stop_polling();
+    queue->clock().stop_polling();
   }
 
   /// Kokkos has waited for the instance's work while destroying it.
@@ -159,7 +158,7 @@ class Registry {
       if (finalized_flag) return;
       keep = find(queue)->queue;
     }
-    queue->progress().completed(forever);
+    queue->clock().completed(forever);
     queue->failures().close();
     queue->stream().close();
     const std::lock_guard lock(m_mutex);
@@ -177,13 +176,13 @@ class Registry {
     const QueueList queues = list();
     for (const auto& queue : *queues) queue->failures().close();
     close_pools();
-    if (watching) Watch::finish();
+    if (checking) Check::finish();
     std::vector<std::shared_ptr<void>> execs;
     const std::lock_guard lock(m_mutex);
     finalized_flag = true;
     for (const Entry& entry : m_entries) {
-      entry.queue->progress().stop_polling();
-      entry.queue->progress().completed(forever);
+      entry.queue->clock().stop_polling();
+      entry.queue->clock().completed(forever);
       entry.queue->stream().close();
       execs.push_back(entry.queue->stream().detach());
     }
@@ -218,9 +217,9 @@ QueueHandle open_queue(Origin origin, std::type_index exec, const InstanceOption
                        const StreamFactory& create, const Call& call) {
   start(call);
   check_callable(nullptr, call);
-  const Watched watched(watching ? Watch::begin_silence() : nullptr);
+  const CheckScope checked(checking ? Check::begin_silence() : nullptr);
   QueueHandle queue = Registry::get().open(origin, exec, options, create);
-  if (watching) Watch::name_queue(*queue, call.label, true);
+  if (checking) Check::name_queue(*queue, call.label, true);
   return queue;
 }
 
@@ -228,7 +227,7 @@ QueueHandle wrap_queue(const std::function<bool(Stream&)>& claim, const StreamFa
                        const Call& call) {
   start(call);
   QueueHandle queue = Registry::get().wrap(claim, create);
-  if (watching) Watch::name_queue(*queue, call.label, false);
+  if (checking) Check::name_queue(*queue, call.label, false);
   return queue;
 }
 
@@ -244,7 +243,7 @@ void Seira::fence(const Label& label) {
   if (current_operation() != nullptr) {
     call.fail("a global fence is not allowed inside submit; fence the instance instead");
   }
-  const Watched watched(watching ? Watch::begin_wait(nullptr, nullptr, call) : nullptr);
+  const CheckScope checked(checking ? Check::begin_wait(nullptr, nullptr, call) : nullptr);
   const Time begin = current_time();
   const QueueList queues = known_queues();
   Coverage covered = Registry::get().retired_coverage();
@@ -253,7 +252,7 @@ void Seira::fence(const Label& label) {
     covered.add(queue->coverage());
   }
   Kokkos::fence(label.text());
-  for (const auto& queue : *queues) queue->progress().completed(begin);
+  for (const auto& queue : *queues) queue->clock().completed(begin);
   run_deferred_work();
   covered.throw_failures(current_time());
 }

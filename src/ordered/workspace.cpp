@@ -88,7 +88,7 @@ void Workspace::begin_epoch() {
 
 void* Workspace::reserve(Reserve& memory, std::size_t bytes, const Call& call) {
   if (bytes > memory.bytes)
-    memory = {allocate_block(m_working_place, bytes, &m_queue, call), bytes};
+    memory = {allocate_pooled(m_working_place, bytes, &m_queue, call), bytes};
   return memory.block.data();
 }
 

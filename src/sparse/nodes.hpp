@@ -116,7 +116,7 @@ struct Depth {
 /// has arrived, and all go round again until the last is done.
 template <class Exec>
 struct FindLevels {
-  static constexpr int threads = Subgroup<Exec>::size > 1 ? 256 : 1;
+  static constexpr int threads = is_gpu<Exec> ? 256 : 1;
   static constexpr int batch = 4;
 
   NodesView nodes;

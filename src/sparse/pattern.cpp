@@ -188,11 +188,11 @@ MergedPattern merge_duplicates(const Instance<Exec>& instance, Pattern pattern, 
     pattern = select(instance, pattern, Portion::Distinct, call);
     pattern.canonical = true;
     const PatternView distinct = pattern.view();
-    merged.runs = on.template array<std::int64_t>(distinct.entries + 1);
-    std::int64_t* const run = merged.runs.data();
+    merged.sum_offsets = on.template array<std::int64_t>(distinct.entries + 1);
+    std::int64_t* const offset = merged.sum_offsets.data();
     on.each(
         "Seira::sparse::find_runs", distinct.entries + 1, KOKKOS_LAMBDA(std::int64_t k) {
-          run[k] = k < distinct.entries ? distinct.sources[k] : all;
+          offset[k] = k < distinct.entries ? distinct.sources[k] : all;
         });
     renumber(pattern, pattern.entries);
   }

@@ -31,7 +31,7 @@ std::vector<WindowRow> order_window(const TriangleView& pattern, std::int32_t be
       const std::int32_t earlier = pattern.in_order(pattern.columns[k]) - begin;
       if (earlier >= 0) level = std::max(level, serial[earlier].level + 1);
     }
-    const auto length = std::min<std::int64_t>(pattern.size(row), RowRun::mixed);
+    const auto length = std::min<std::int64_t>(pattern.size(row), RowGroup::mixed);
     serial.push_back({level, static_cast<std::int32_t>(length), step});
   }
 
@@ -39,10 +39,10 @@ std::vector<WindowRow> order_window(const TriangleView& pattern, std::int32_t be
   std::ranges::sort(sorted);
   std::size_t repeats = 0;
   for (std::size_t i = 1; i < sorted.size(); ++i) {
-    if (sorted[i].length == sorted[i - 1].length && sorted[i].length != RowRun::mixed) ++repeats;
+    if (sorted[i].length == sorted[i - 1].length && sorted[i].length != RowGroup::mixed) ++repeats;
   }
   if (2 * repeats >= sorted.size()) return sorted;
-  for (WindowRow& each : serial) each.length = RowRun::mixed;
+  for (WindowRow& each : serial) each.length = RowGroup::mixed;
   return serial;
 }
 
@@ -54,13 +54,13 @@ RowOrder order_rows(const TriangleView& pattern, const std::vector<Chunk>& chunk
   order.columns.reserve(pattern.entries);
   order.sources.reserve(pattern.entries);
   for (const Chunk chunk : chunks) {
-    order.starts.push_back({std::ssize(order.runs), std::ssize(order.columns)});
+    order.starts.push_back({std::ssize(order.groups), std::ssize(order.columns)});
     for (std::int32_t step = chunk.begin; step < chunk.end;) {
       for (const WindowRow each :
            order_window(pattern, step, std::min(chunk.end, step + window_rows))) {
-        if (step == chunk.begin || order.runs.back().length != each.length)
-          order.runs.push_back({0, each.length});
-        ++order.runs.back().rows;
+        if (step == chunk.begin || order.groups.back().length != each.length)
+          order.groups.push_back({0, each.length});
+        ++order.groups.back().rows;
         const std::int32_t row = order.rows[step++] = pattern.in_order(each.step);
         for (auto k = pattern.offsets[row]; k < pattern.offsets[row + 1]; ++k) {
           order.columns.push_back(pattern.columns[k]);

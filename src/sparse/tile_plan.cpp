@@ -18,11 +18,11 @@ struct TileLayout {
   std::vector<std::int64_t> shifts;
   std::vector<std::int32_t> barriers_before;
   std::vector<TileSpan> tiles;
-  /// The tile in which each run of levels starts, and the tile count last.
-  std::vector<std::int64_t> runs;
+  /// The tile in which each band of levels starts, and the tile count last.
+  std::vector<std::int64_t> bands;
 };
 
-/// A run begins where a whole level no longer fits into a tile.
+/// A band begins where a whole level no longer fits into a tile.
 TileLayout lay_out(const std::vector<LevelLanes>& levels, int threads, int subgroup) {
   TileLayout layout;
   std::int64_t last_begin = 0;
@@ -32,7 +32,7 @@ TileLayout lay_out(const std::vector<LevelLanes>& levels, int threads, int subgr
     std::int64_t begin = round_up_to(end, levels[level].widest);
     if (begin + levels[level].size() > round_up_to(end, threads)) {
       begin = round_up_to(end, threads);
-      layout.runs.push_back(begin / threads);
+      layout.bands.push_back(begin / threads);
     }
     end = begin + levels[level].size();
     if (std::exchange(last_begin, begin) / subgroup != (end - 1) / subgroup) ++barriers;
@@ -41,7 +41,7 @@ TileLayout lay_out(const std::vector<LevelLanes>& levels, int threads, int subgr
     layout.tiles.resize((end - 1) / threads + 1, {level, level});
     layout.tiles.back().last_level = level;
   }
-  layout.runs.push_back(std::ssize(layout.tiles));
+  layout.bands.push_back(std::ssize(layout.tiles));
   return layout;
 }
 
@@ -53,13 +53,13 @@ int choose_threads(const std::vector<LevelLanes>& levels, const TileLimits& limi
   return std::max(limits.least_threads, narrow ? limits.most_threads : limits.most_threads / 4);
 }
 
-/// A team loads its tile while the tiles of a few earlier runs are being solved.
-std::int64_t count_useful_teams(const std::vector<std::int64_t>& runs) {
+/// A team loads its tile while the tiles of a few earlier bands are being solved.
+std::int64_t count_useful_teams(const std::vector<std::int64_t>& bands) {
   constexpr std::size_t lead = 3;
   constexpr std::int64_t spare = 12;
   std::int64_t teams = 0;
-  for (std::size_t run = 0; run < runs.size(); ++run) {
-    teams = std::max(teams, runs[std::min(run + lead, runs.size() - 1)] - runs[run]);
+  for (std::size_t band = 0; band < bands.size(); ++band) {
+    teams = std::max(teams, bands[std::min(band + lead, bands.size() - 1)] - bands[band]);
   }
   return teams + spare;
 }
@@ -139,7 +139,7 @@ TilePlan plan_tiles(const Instance<Exec>& instance, const TriangleView& pattern,
   const auto barriers = on.upload(layout.barriers_before);
   const auto tiles = on.upload(layout.tiles);
   plan.tiles = static_cast<std::int32_t>(layout.tiles.size());
-  plan.useful_teams = count_useful_teams(layout.runs);
+  plan.useful_teams = count_useful_teams(layout.bands);
   plan.tasks = on.template array<TileTask>(threads);
   plan.references = on.template array<TileReferences>(threads);
   plan.sources = on.template array<std::int64_t>(threads * tile_entries);

@@ -94,7 +94,7 @@ SEIRA_TEST(CheckerModel, ItsMemoryDoesNotGrowWithTheRun) {
     s.consume(passing, make_view<int*>(passing, "temporary", s.size), s.x);
     s.a.wait(passing.record());
     std::size_t& so_far = most[round < 300 ? 0 : 1];
-    so_far = std::max(so_far, Impl::Watch::retained());
+    so_far = std::max(so_far, Impl::Check::retained());
   }
   EXPECT_LE(most[1], most[0] + 10);
 }

@@ -25,7 +25,7 @@ void expect_twins(const CommunicatorOptions& options, const char* remedy, const 
 }
 
 SEIRA_TEST(CommRaces, BuffersUsedBeforeTheirRequest) {
-  if (!Impl::watching) GTEST_SKIP() << "needs SEIRA_CHECK=throw";
+  if (!Impl::checking) GTEST_SKIP() << "needs SEIRA_CHECK=throw";
   using View = Vector<Exec, int>;
   const auto waits = [](const Ring<Exec>& ring, const Request& request) {
     ring.instance.wait(request);
@@ -52,7 +52,7 @@ SEIRA_TEST(CommRaces, BuffersUsedBeforeTheirRequest) {
 }
 
 SEIRA_TEST(CommRaces, DataThatIsNotReadyAndAHostThatHasNotWaited) {
-  if (!Impl::watching) GTEST_SKIP() << "needs SEIRA_CHECK=throw";
+  if (!Impl::checking) GTEST_SKIP() << "needs SEIRA_CHECK=throw";
   const Ring<Exec> ring(both_waits[1]);
   const auto view = ring.zeros(10);
   EXPECT_THAT(error_of([&] {
@@ -68,7 +68,7 @@ SEIRA_TEST(CommRaces, DataThatIsNotReadyAndAHostThatHasNotWaited) {
   host_access(view);
 
   for (int round = 0; round < 500; ++round) ring.instance.wait(ring.comm.allreduce(view, view));
-  EXPECT_LT(Impl::Watch::retained(), 50U);
+  EXPECT_LT(Impl::Check::retained(), 50U);
   ring.instance.fence();
 }
 

@@ -13,13 +13,13 @@ namespace Seira::Test {
 namespace {
 
 using Impl::Fault;
+using Impl::Health;
 using Impl::Phase;
-using Impl::Standing;
 
 /// A small ring, so that every flag changes hands many times.
 class Rig {
  public:
-  using Body = std::function<bool(std::int64_t block, Standing& standing)>;
+  using Body = std::function<bool(std::int64_t block, Health& health)>;
 
   explicit Rig(std::uint32_t ring_size) : m_flags(ring_size) {
     protocol.control = &m_control;
@@ -34,11 +34,11 @@ class Rig {
     std::atomic<int> first_failures{0};
     on_threads(threads, [&](int thread) {
       if (thread == 0) protocol.prepare_next_launch();
-      Standing standing = Standing::Ok;
-      for (auto block = next(); block < blocks && body(block, standing); block = next()) {
-        protocol.publish(block, Phase::Returned, standing);
+      Health health = Health::Ok;
+      for (auto block = next(); block < blocks && body(block, health); block = next()) {
+        protocol.publish(block, Phase::Returned, health);
       }
-      if (standing == Standing::FailedFirst) ++first_failures;
+      if (health == Health::FailedFirst) ++first_failures;
     });
     protocol.first_serial += blocks;
     protocol.turn ^= 1;
@@ -59,8 +59,8 @@ class Rig {
 void expect_right_chain(Rig& rig, int threads) {
   constexpr int blocks = 2000;
   std::vector<int> values(blocks);
-  const int failures = rig.launch(threads, blocks, [&](std::int64_t i, Standing& standing) {
-    if (i > 0 && !rig.protocol.await(i, i - 1, Phase::Signalled, standing)) return false;
+  const int failures = rig.launch(threads, blocks, [&](std::int64_t i, Health& health) {
+    if (i > 0 && !rig.protocol.await(i, i - 1, Phase::Signalled, health)) return false;
     std::this_thread::yield();
     values[i] = (i > 0 ? values[i - 1] : 0) + 1;
     return true;
@@ -87,12 +87,12 @@ TEST(Protocol, AFlagVouchesForItsEarlierHolders) {
   }
   Rig rig(4);
   std::vector<int> depth(blocks);
-  rig.launch(8, blocks, [&](std::int64_t i, Standing& standing) {
+  rig.launch(8, blocks, [&](std::int64_t i, Health& health) {
     if (i % 3 == 0) std::this_thread::yield();
-    if (i > 0 && !rig.protocol.await(i, parent[i], Phase::Signalled, standing)) return false;
+    if (i > 0 && !rig.protocol.await(i, parent[i], Phase::Signalled, health)) return false;
     if (i > 0) depth[i] = depth[parent[i]] + 1;
-    if (i % 2 == 0) rig.protocol.publish(i, Phase::Signalled, standing);
-    return standing == Standing::Ok;
+    if (i % 2 == 0) rig.protocol.publish(i, Phase::Signalled, health);
+    return health == Health::Ok;
   });
   EXPECT_TRUE(same(depth, expected));
 }
@@ -100,7 +100,7 @@ TEST(Protocol, AFlagVouchesForItsEarlierHolders) {
 TEST(Protocol, WaitingForAPlaceInTheRingIsNoTimeout) {
   Rig rig(4);
   rig.protocol.timeout_ns = 1'000'000;
-  const int failures = rig.launch(2, 100, [](std::int64_t i, Standing&) {
+  const int failures = rig.launch(2, 100, [](std::int64_t i, Health&) {
     if (i == 0) std::this_thread::sleep_for(std::chrono::milliseconds(100));
     return true;
   });
@@ -110,10 +110,10 @@ TEST(Protocol, WaitingForAPlaceInTheRingIsNoTimeout) {
 TEST(Protocol, OneFailureEndsAllWaitsAndSparesTheNextLaunch) {
   Rig rig(4);
   std::atomic<int> drawn{0};
-  const int failures = rig.launch(8, 100000, [&](std::int64_t i, Standing& standing) {
+  const int failures = rig.launch(8, 100000, [&](std::int64_t i, Health& health) {
     ++drawn;
-    if (i > 0 && !rig.protocol.await(i, i - 1, Phase::Signalled, standing)) return false;
-    if (i == 50) rig.protocol.fail({Fault::Aborted, i, 0, 9}, standing);
+    if (i > 0 && !rig.protocol.await(i, i - 1, Phase::Signalled, health)) return false;
+    if (i == 50) rig.protocol.fail({Fault::Aborted, i, 0, 9}, health);
     return i != 50;
   });
   EXPECT_EQ(failures, 1);

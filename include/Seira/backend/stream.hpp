@@ -55,7 +55,7 @@ class Stream {
   /// Whether the application is known to hold no copy of the Kokkos instance.
   [[nodiscard]] virtual bool sole_owner() const noexcept { return false; }
   /// Arranges for `hooks` to run when the Kokkos instance is destroyed; false where it cannot.
-  virtual bool watch(const DestructionHooks& /*hooks*/) { return false; }
+  virtual bool on_destruction(const DestructionHooks& /*hooks*/) { return false; }
   /// Gives up this stream's copy of the Kokkos instance, for the caller to drop outside its locks.
   [[nodiscard]] virtual std::shared_ptr<void> detach() = 0;
   /// Frees native resources; nothing but `recycle` may follow.
@@ -89,7 +89,7 @@ class StreamOn : public Stream {
 template <class Exec>
 int use_count(const Exec& exec) noexcept;
 template <class Exec>
-void watch_destruction(const Exec& exec, const DestructionHooks& hooks);
+void hook_destruction(const Exec& exec, const DestructionHooks& hooks);
 
 /// A stream that knows its Kokkos instance by address, and so still knows it after `detach`.
 template <class Exec>
@@ -102,8 +102,8 @@ class CountedStream : public StreamOn<Exec> {
     return exec.impl_internal_space_instance() == m_internal;
   }
   [[nodiscard]] bool sole_owner() const noexcept override { return use_count(this->exec()) == 1; }
-  bool watch(const DestructionHooks& hooks) override {
-    watch_destruction(this->exec(), hooks);
+  bool on_destruction(const DestructionHooks& hooks) override {
+    hook_destruction(this->exec(), hooks);
     return true;
   }
 

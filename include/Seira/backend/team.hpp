@@ -6,6 +6,14 @@
 #include <Seira/backend/gpu/team.hpp>
 #include <Seira/backend/host/team.hpp>
 
+namespace Seira::Impl {
+
+/// Whether the teams of an execution space are those of a GPU: many threads, in subgroups.
+template <class Exec>
+inline constexpr bool is_gpu = TeamBackend<Exec>::subgroup_size > 1;
+
+}  // namespace Seira::Impl
+
 #ifdef SEIRA_IMPL_HAS_GPU
 #define SEIRA_IMPL_FOR_GPU(APPLY) APPLY(Seira::Impl::Gpu::Exec)
 #else

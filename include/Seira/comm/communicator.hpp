@@ -26,8 +26,8 @@ class Communicator {
   Communicator(const Instance<Exec>& instance, MPI_Comm comm,
                const CommunicatorOptions& options = {})
       : m_instance(instance),
-        m_link(Impl::open_link(Impl::queue_of(instance), comm, options,
-                               {"Communicator", instance.label()})) {}
+        m_connection(Impl::open_connection(Impl::queue_of(instance), comm, options,
+                                           {"Communicator", instance.label()})) {}
 
   // There is no move, so that no handle is ever empty.
   Communicator(const Communicator&) = default;
@@ -35,15 +35,17 @@ class Communicator {
   ~Communicator() = default;
 
   [[nodiscard]] const Instance<Exec>& instance() const noexcept { return m_instance; }
-  [[nodiscard]] int rank() const noexcept { return Impl::facts_of(*m_link).rank; }
-  [[nodiscard]] int size() const noexcept { return Impl::facts_of(*m_link).size; }
+  [[nodiscard]] int rank() const noexcept { return Impl::facts_of(*m_connection).rank; }
+  [[nodiscard]] int size() const noexcept { return Impl::facts_of(*m_connection).size; }
   /// The one that the ranks agreed on.
-  [[nodiscard]] Transport transport() const noexcept { return Impl::facts_of(*m_link).transport; }
+  [[nodiscard]] Transport transport() const noexcept {
+    return Impl::facts_of(*m_connection).transport;
+  }
   /// True without `MPI_THREAD_MULTIPLE`: each call then holds the host until its data is ready, and
   /// transfers go on only during Seira's communication calls.
-  [[nodiscard]] bool blocking() const noexcept { return Impl::facts_of(*m_link).blocking; }
+  [[nodiscard]] bool blocking() const noexcept { return Impl::facts_of(*m_connection).blocking; }
   /// Whether point-to-point calls give device memory to the transport directly.
-  [[nodiscard]] bool gpu_aware() const noexcept { return Impl::facts_of(*m_link).gpu_aware; }
+  [[nodiscard]] bool gpu_aware() const noexcept { return Impl::facts_of(*m_connection).gpu_aware; }
 
   /// Like each call below, it starts after the work already on the instance, and the host does not
   /// wait.
@@ -129,11 +131,11 @@ class Communicator {
   using Message = Impl::Message;
 
   [[nodiscard]] Request post(Job&& job, const TransferOptions& options) const {
-    return Impl::post(m_link, Impl::queue_of(m_instance), std::move(job), options);
+    return Impl::post(m_connection, Impl::queue_of(m_instance), std::move(job), options);
   }
 
   Instance<Exec> m_instance;
-  std::shared_ptr<Impl::Link> m_link;
+  std::shared_ptr<Impl::Connection> m_connection;
 };
 
 }  // namespace Seira

@@ -30,7 +30,7 @@ enum class HostUse : std::uint8_t { Read, Write };
 /// Checks that the host may use the memory now. It orders nothing, and the host does not wait.
 template <Declarable Memory>
 void host_access(const Memory& memory, HostUse use = HostUse::Read, const Label& label = "") {
-  if (Impl::watching)
+  if (Impl::checking)
     Impl::check_host_access(Impl::Access::to(memory, use == HostUse::Write), label);
 }
 

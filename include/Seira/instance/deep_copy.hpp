@@ -19,7 +19,7 @@ void deep_copy(const Instance<Exec>& instance, const To& to, const From& from,
   const Impl::Call call{"deep_copy", named};
   Impl::check_callable(&Impl::queue_of(instance), call);
   if (!Impl::check_copy(to, from, call)) return;
-  const Impl::Watched watched(Impl::queue_of(instance), call, [&](Impl::Uses& uses) {
+  const Impl::CheckScope checked(Impl::queue_of(instance), call, [&](Impl::Uses& uses) {
     uses.write(to);
     uses.read(from);
   });
@@ -38,8 +38,8 @@ void deep_copy(const Instance<Exec>& instance, const To& to, const typename To::
   const Label named = label.impl_or_else(to.label());
   const Impl::Call call{"deep_copy", named};
   Impl::check_callable(&Impl::queue_of(instance), call);
-  const Impl::Watched watched(Impl::queue_of(instance), call,
-                              [&](Impl::Uses& uses) { uses.write(to); });
+  const Impl::CheckScope checked(Impl::queue_of(instance), call,
+                                 [&](Impl::Uses& uses) { uses.write(to); });
   if constexpr (Impl::foreign<Exec, To>) {
     instance.submit(named, [&](const Exec& exec) { Kokkos::deep_copy(exec, to, value); });
   } else if (to.data() != nullptr) {
@@ -54,11 +54,11 @@ void deep_copy(const Instance<Exec>& instance, typename From::non_const_value_ty
                const From& from, const Label& label = "") {
   const Impl::Unowned<typename From::non_const_value_type, Kokkos::HostSpace> target(&value);
   const Label named = label.impl_or_else(from.label());
-  const Impl::Watched watched(Impl::queue_of(instance), {"deep_copy", named},
-                              [&](Impl::Uses& uses) {
-                                uses.read(from);
-                                uses.fences = true;
-                              });
+  const Impl::CheckScope checked(Impl::queue_of(instance), {"deep_copy", named},
+                                 [&](Impl::Uses& uses) {
+                                   uses.read(from);
+                                   uses.fences = true;
+                                 });
   if constexpr (Impl::Backend<Exec>::asynchronous) {
     Impl::deliver_to_host(
         Impl::queue_of(instance), target, {"deep_copy", named},

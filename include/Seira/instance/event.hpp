@@ -22,7 +22,7 @@ class Event {
   /// that failure had been thrown when the event was recorded.
   void wait(const Label& label = "Seira::Event::wait") const;
 
-  [[nodiscard]] const std::shared_ptr<const Impl::Watch::Point>& impl_point() const noexcept {
+  [[nodiscard]] const std::shared_ptr<const Impl::Check::Point>& impl_point() const noexcept {
     return m_point;
   }
 
@@ -31,7 +31,7 @@ class Event {
   friend void Impl::wait_event(Impl::Queue&, const Event&, const Impl::Call&);
 
   std::shared_ptr<const Impl::EventState> m_state;
-  std::shared_ptr<const Impl::Watch::Point> m_point;
+  std::shared_ptr<const Impl::Check::Point> m_point;
 };
 
 }  // namespace Seira

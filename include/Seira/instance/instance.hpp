@@ -4,8 +4,8 @@
 #include <Seira/instance/access.hpp>
 #include <Seira/instance/event.hpp>
 #include <Seira/instance/fence.hpp>
+#include <Seira/instance/impl/check_hooks.hpp>
 #include <Seira/instance/impl/instance_access.hpp>
-#include <Seira/instance/impl/watch.hpp>
 #include <Seira/instance_options.hpp>
 
 #include <concepts>
@@ -50,7 +50,7 @@ class Instance {
   /// and from now on every released View waits for this instance; prefer `submit`.
   [[nodiscard]] Exec exec() const {
     if (Impl::finalized()) Impl::Call{"Instance::exec", label()}.fail("Kokkos has been finalized");
-    queue().progress().set_exposed(true);
+    queue().clock().set_exposed(true);
     return borrowed_exec();
   }
 
@@ -84,8 +84,8 @@ class Instance {
   decltype(auto) submit(const Label& label, Work&& work) const {
     const Impl::Call call{"Instance::submit", label};
     const Impl::Operation operation(queue(), call);
-    const Impl::Watched watched(
-        Impl::watching ? Impl::Watch::begin_operation(queue(), call, {}, false) : nullptr);
+    const Impl::CheckScope checked(
+        Impl::checking ? Impl::Check::begin_operation(queue(), call, {}, false) : nullptr);
     const Submission submission(borrowed_exec(), label);
     return std::forward<Work>(work)(borrowed_exec());
   }
@@ -110,7 +110,7 @@ class Instance {
     Submission(const Submission&) = delete;
     Submission& operator=(const Submission&) = delete;
     ~Submission() {
-      const Impl::Watched watched(Impl::watching ? Impl::Watch::begin_silence() : nullptr);
+      const Impl::CheckScope checked(Impl::checking ? Impl::Check::begin_silence() : nullptr);
       Impl::Backend<Exec>::finish(m_exec, m_label);
       Kokkos::Profiling::popRegion();
     }

@@ -12,8 +12,9 @@ namespace Seira {
 template <ExecutionSpace Exec, CountOrPolicy Work, std::copy_constructible Functor>
 void parallel_for(const Instance<Exec>& instance, const Label& label, const Work& work,
                   const Functor& functor) {
-  const Impl::Watched watched(Impl::queue_of(instance), {"parallel_for", label},
-                              [&](Impl::Uses& uses) { Impl::search_kernel(uses, work, functor); });
+  const Impl::CheckScope checked(
+      Impl::queue_of(instance), {"parallel_for", label},
+      [&](Impl::Uses& uses) { Impl::search_kernel(uses, work, functor); });
   if constexpr (std::integral<Work> && Impl::DirectLaunch<Exec, Functor>::possible) {
     if (work > 0 && std::in_range<int>(+work) && !Kokkos::Tools::profileLibraryLoaded()) {
       const Impl::Operation operation(Impl::queue_of(instance), {"parallel_for", label});

@@ -17,7 +17,7 @@ template <ExecutionSpace Exec, CountOrPolicy Work, std::copy_constructible Funct
 void parallel_reduce(const Instance<Exec>& instance, const Label& label, const Work& work,
                      const Functor& functor, Results&&... results) {
   const Impl::Call call{"parallel_reduce", label};
-  const Impl::Watched watched(Impl::queue_of(instance), call, [&](Impl::Uses& uses) {
+  const Impl::CheckScope checked(Impl::queue_of(instance), call, [&](Impl::Uses& uses) {
     Impl::search_kernel(uses, work, functor);
     (Impl::use_result<Exec>(uses, results, functor), ...);
   });

@@ -213,7 +213,7 @@ class Mailbox {
   static KOKKOS_FORCEINLINE_FUNCTION bool refuse(const Member& block, Impl::Fault fault,
                                                  std::int64_t other, std::int64_t detail) {
     auto& worker = Impl::MemberAccess::worker(block);
-    worker.protocol.fail({fault, block.index(), other, detail}, worker.standing);
+    worker.protocol.fail({fault, block.index(), other, detail}, worker.health);
     return false;
   }
 
@@ -246,7 +246,7 @@ class Mailbox {
       }
       return refuse(block, Impl::Fault::Unfilled, producer, slot);
     }
-    return worker.protocol.keep_waiting(block.index(), producer, since, worker.standing);
+    return worker.protocol.keep_waiting(block.index(), producer, since, worker.health);
   }
 
   Impl::MailboxWords m_words;

@@ -54,7 +54,7 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
     bool ok = true;
     if (m_worker.team.is_leader()) {
       ok = require_earlier(block, block >= 0 && block < m_index) &&
-           m_worker.protocol.await(m_index, block, Impl::Phase::Signalled, m_worker.standing);
+           m_worker.protocol.await(m_index, block, Impl::Phase::Signalled, m_worker.health);
     }
     return agree(ok);
   }
@@ -67,7 +67,7 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
       const std::int64_t block = Impl::pick<N>(blocks, k);
       ok = block < 0 ||
            (require_earlier(block, block < m_index) &&
-            m_worker.protocol.await(m_index, block, Impl::Phase::Signalled, m_worker.standing));
+            m_worker.protocol.await(m_index, block, Impl::Phase::Signalled, m_worker.health));
     }
     return agree(ok);
   }
@@ -78,7 +78,7 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
     const std::int64_t begin = Kokkos::max(m_worker.seen_all_before, protocol.first_unvouched(end));
     const bool ok =
         require_earlier(end - 1, end <= m_index) &&
-        protocol.await_each(m_index, begin + thread_rank(), end, thread_count(), m_worker.standing);
+        protocol.await_each(m_index, begin + thread_rank(), end, thread_count(), m_worker.health);
     if (!agree(ok)) return false;
     m_worker.seen_all_before = Kokkos::max(m_worker.seen_all_before, end);
     return true;
@@ -88,13 +88,13 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
   /// may call it. `done` may depend on earlier blocks, and on this block's other subgroups.
   template <std::predicate Done>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool poll(const Done& done) const {
-    return m_worker.protocol.spin(done, m_index, m_index, m_worker.standing, 0);
+    return m_worker.protocol.spin(done, m_index, m_index, m_worker.health, 0);
   }
 
   /// Releases the blocks that wait on this one before the body returns, which does so anyway.
   KOKKOS_FORCEINLINE_FUNCTION void signal() const {
     if (agree(true) && m_worker.team.is_leader()) {
-      m_worker.protocol.publish(m_index, Impl::Phase::Signalled, m_worker.standing);
+      m_worker.protocol.publish(m_index, Impl::Phase::Signalled, m_worker.health);
     }
   }
 
@@ -106,7 +106,7 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
 
   /// Fails the launch with a code for the error message. Any thread may call it, and then returns.
   KOKKOS_FORCEINLINE_FUNCTION void abort(std::int64_t code) const {
-    m_worker.protocol.fail({Impl::Fault::Aborted, m_index, 0, code}, m_worker.standing);
+    m_worker.protocol.fail({Impl::Fault::Aborted, m_index, 0, code}, m_worker.health);
   }
 
  private:
@@ -122,15 +122,15 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
     if (earlier && !m_worker.protocol.mailbox_only) return true;
     m_worker.protocol.fail(
         {earlier ? Impl::Fault::MailboxOnly : Impl::Fault::NotEarlier, m_index, block},
-        m_worker.standing);
+        m_worker.health);
     return false;
   }
 
   /// Whether the block is sound on every thread. A thread that is not has failed the launch
   /// before it votes, so the fault given here counts only if a thread returned for no reason.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool agree(bool ok) const {
-    if (m_worker.team.all(ok && m_worker.standing == Impl::Standing::Ok)) return true;
-    m_worker.protocol.fail({Impl::Fault::Diverged, m_index}, m_worker.standing);
+    if (m_worker.team.all(ok && m_worker.health == Impl::Health::Ok)) return true;
+    m_worker.protocol.fail({Impl::Fault::Diverged, m_index}, m_worker.health);
     return false;
   }
 

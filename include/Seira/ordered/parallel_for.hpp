@@ -32,7 +32,7 @@ void parallel_for(const Instance<Exec>& instance, const Label& label,
   Impl::Queue& queue = Impl::queue_of(instance);
   const Impl::Operation operation(queue, call);
   if (policy.blocks() == 0) return;
-  const Impl::Watched watched(queue, call, [&](Impl::Uses& uses) { uses.search(body); });
+  const Impl::CheckScope checked(queue, call, [&](Impl::Uses& uses) { uses.search(body); });
   const Exec& exec = Impl::InstanceAccess::exec(instance);
   Impl::Workspace& workspace = Impl::Workspace::of(queue, call);
   Impl::FirstException exception;

@@ -29,7 +29,7 @@ struct While : Impl::Parts<Body> {
       const auto check_limit = [&] {
         if (trips != impl_limit) return;
         crew.worker().protocol.fail_in(impl_label, {Impl::Fault::TripLimit, 0, 0, trips},
-                                       crew.worker().standing);
+                                       crew.worker().health);
       };
       bool again = false;
       if (!Impl::decide_before(crew, test, this->first, again, check_limit)) return false;

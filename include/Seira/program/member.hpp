@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/program/impl/lanes.hpp>
+#include <Seira/program/impl/block_threads.hpp>
 #include <Seira/program/impl/stage_shape.hpp>
 
 #include <concepts>
@@ -20,12 +20,12 @@ class StageMember {
   using scratch_memory_space = typename Exec::scratch_memory_space;
 
   KOKKOS_FORCEINLINE_FUNCTION StageMember(Impl::Worker<Exec>& worker, const Impl::StageShape& shape,
-                                          const Impl::Lanes<Exec>& lanes,
+                                          const Impl::BlockThreads<Exec>& threads,
                                           const scratch_memory_space& scratch, int index,
                                           int blocks)
       : m_worker(worker),
         m_shape(shape),
-        m_lanes(lanes),
+        m_threads(threads),
         m_scratch(scratch),
         m_index(index),
         m_blocks(blocks) {}
@@ -43,13 +43,13 @@ class StageMember {
   template <std::invocable<int> F>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(int count, const F& f) const {
     SEIRA_IMPL_NO_UNROLL
-    for (int i = m_lanes.lane(); i < count; i += m_lanes.count()) f(i);
+    for (int i = m_threads.rank(); i < count; i += m_threads.count()) f(i);
   }
 
   /// Calls `f(row, column)` for a rectangle; neighbouring threads take neighbouring columns.
   template <std::invocable<int, int> F>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(int rows, int columns, const F& f) const {
-    if constexpr (Subgroup<Exec>::size > 1) {
+    if constexpr (Impl::is_gpu<Exec>) {
       for_each(rows * columns, [&](int i) { f(i / columns, i % columns); });
     } else {
       for (int row = 0; row < rows; ++row) for_each(columns, [&](int column) { f(row, column); });
@@ -72,7 +72,7 @@ class StageMember {
       typename Plain::value_type value;
       result.init(value);
       for_each(count, [&](int i) { f(i, value); });
-      m_lanes.join(result, value);
+      m_threads.join(result, value);
       result.reference() = value;
     } else {
       reduce(count, f, Kokkos::Sum<Plain>(result));
@@ -82,11 +82,11 @@ class StageMember {
   /// Calls `f()` on one thread, with no barrier after it.
   template <std::invocable F>
   KOKKOS_FORCEINLINE_FUNCTION void single(const F& f) const {
-    if (m_lanes.lane() == 0) f();
+    if (m_threads.rank() == 0) f();
   }
 
   /// Orders the block's memory accesses before it against those after it.
-  KOKKOS_FORCEINLINE_FUNCTION void barrier() const { m_lanes.barrier(); }
+  KOKKOS_FORCEINLINE_FUNCTION void barrier() const { m_threads.barrier(); }
 
   /// The block's own scratch, for Kokkos's scratch Views; see `Stage::with_scratch`.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const scratch_memory_space& scratch(
@@ -98,13 +98,13 @@ class StageMember {
   /// barriers.
   KOKKOS_FORCEINLINE_FUNCTION void abort(std::int64_t code) const {
     m_worker.protocol.fail_in(m_shape.label, {Impl::Fault::StageAborted, m_index, 0, code},
-                              m_worker.standing);
+                              m_worker.health);
   }
 
  private:
   Impl::Worker<Exec>& m_worker;
   const Impl::StageShape& m_shape;
-  Impl::Lanes<Exec> m_lanes;
+  Impl::BlockThreads<Exec> m_threads;
   scratch_memory_space m_scratch;
   int m_index;
   int m_blocks;

@@ -23,7 +23,7 @@ void run(const Instance<Exec>& instance, const Label& label, const Root& program
   const Impl::Call call{"run", label};
   Impl::Queue& queue = Impl::queue_of(instance);
   const Impl::Operation operation(queue, call);
-  const Impl::Watched watched(queue, call, [&](Impl::Uses& uses) { uses.search(program); });
+  const Impl::CheckScope checked(queue, call, [&](Impl::Uses& uses) { uses.search(program); });
   Impl::ProgramKernel<Exec, Root> kernel{program, nullptr};
   const Impl::ProgramPlan<Exec> plan(Impl::InstanceAccess::exec(instance), kernel.root);
   OrderedPolicy<Exec> policy(plan.teams, plan.team_size);

@@ -26,8 +26,8 @@ class GaussSeidel {
               const Values& values) {
     const Label label = values.label();
     const Impl::Call call{"GaussSeidel", label};
-    const Impl::Watched watched =
-        Impl::watch_reading(instance, call, true, row_map, entries, values);
+    const Impl::CheckScope checked =
+        Impl::check_reading(instance, call, true, row_map, entries, values);
     m_state = std::make_unique<State>(
         instance, Impl::read_pattern(instance, row_map, entries, values.extent(0), call),
         values.extent(0), call);
@@ -133,7 +133,7 @@ class GaussSeidel {
   template <class Values>
   void set_values(const Instance<Exec>& instance, const Values& view, const Impl::Call& call) {
     State& self = Impl::state_of(m_state, call);
-    const Impl::Watched watched = Impl::watch_reading(instance, call, true, view);
+    const Impl::CheckScope checked = Impl::check_reading(instance, call, true, view);
     auto fresh = Impl::MatrixValues<Scalar>::copy(instance, self.values(instance, view, call),
                                                   view.extent(0), self.diagonal, call);
     self.run(instance, call, [&] {

@@ -24,8 +24,8 @@ class Ilu0 {
        const Values& values) {
     const Label label = values.label();
     const Impl::Call call{"Ilu0", label};
-    const Impl::Watched watched =
-        Impl::watch_reading(instance, call, true, row_map, entries, values);
+    const Impl::CheckScope checked =
+        Impl::check_reading(instance, call, true, row_map, entries, values);
     Impl::Pattern pattern = Impl::read_pattern(instance, row_map, entries, values.extent(0), call);
     m_state = std::make_unique<State>(instance,
                                       Impl::merge_duplicates(instance, std::move(pattern), call),
@@ -73,7 +73,7 @@ class Ilu0 {
   }
 
  private:
-  using LaneFactor = Impl::LaneFactor<Exec, Scalar>;
+  using EntryFactor = Impl::EntryFactor<Exec, Scalar>;
 
   struct State : Impl::SolverBase<Exec> {
     State(const Instance<Exec>& instance, Impl::MergedPattern its_matrix, std::size_t value_count,
@@ -85,26 +85,26 @@ class Ilu0 {
                 Triangle::Lower, call),
           upper(instance, Impl::select(instance, matrix.pattern, Impl::Portion::Upper, call),
                 Triangle::Upper, call) {
-      if constexpr (Impl::solves_in_tiles<Exec>) {
+      if constexpr (Impl::is_gpu<Exec>) {
         tasks = Impl::plan_factor(instance, matrix.pattern.view(), lower.method().plan(),
-                                  Subgroup<Exec>::size, LaneFactor::threads, call);
+                                  Subgroup<Exec>::size, EntryFactor::threads, call);
       }
     }
 
     void launch(const Instance<Exec>& instance, Impl::Vector<const Scalar> values, Scalar* out) {
       const Label label = "Seira::Ilu0::factorise";
       const Impl::Factorisation<Scalar> job{matrix.pattern.view(),
-                                            matrix.runs.data(),
+                                            matrix.sum_offsets.data(),
                                             matrix.sources.data(),
                                             diagonal.sources.data(),
                                             values,
                                             out};
-      if constexpr (Impl::solves_in_tiles<Exec>) {
+      if constexpr (Impl::is_gpu<Exec>) {
         Impl::provide_mailbox(mailbox, instance, matrix.pattern.entries);
-        OrderedPolicy<Exec, Impl::RegistersFor<LaneFactor::threads, 2>> policy(
-            std::ssize(tasks) / LaneFactor::threads, LaneFactor::threads);
-        policy.set_mailbox_only().set_scratch_size(0, Kokkos::PerTeam(LaneFactor::scratch_bytes));
-        parallel_for(instance, label, policy, LaneFactor{job, tasks.data(), mailbox});
+        OrderedPolicy<Exec, Impl::RegistersFor<EntryFactor::threads, 2>> policy(
+            std::ssize(tasks) / EntryFactor::threads, EntryFactor::threads);
+        policy.set_mailbox_only().set_scratch_size(0, Kokkos::PerTeam(EntryFactor::scratch_bytes));
+        parallel_for(instance, label, policy, EntryFactor{job, tasks.data(), mailbox});
       } else {
         parallel_for(
             instance, label, lower.method().policy(lower.method().pieces()),
@@ -125,7 +125,7 @@ class Ilu0 {
   template <class Values>
   void factorise(const Instance<Exec>& instance, const Values& view, const Impl::Call& call) {
     State& self = Impl::state_of(m_state, call);
-    const Impl::Watched watched = Impl::watch_reading(instance, call, true, view);
+    const Impl::CheckScope checked = Impl::check_reading(instance, call, true, view);
     const auto values = self.values(instance, view, call);
     Impl::MatrixValues<Scalar> fresh;
     fresh.all = {Impl::queue_of(instance), static_cast<std::size_t>(self.matrix.pattern.entries),

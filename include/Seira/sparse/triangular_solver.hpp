@@ -26,8 +26,8 @@ class TriangularSolver {
                    const Values& values, Triangle triangle, Diagonal diagonal = Diagonal::Stored) {
     const Label label = values.label();
     const Impl::Call call{"TriangularSolver", label};
-    const Impl::Watched watched =
-        Impl::watch_reading(instance, call, true, row_map, entries, values);
+    const Impl::CheckScope checked =
+        Impl::check_reading(instance, call, true, row_map, entries, values);
     m_state = std::make_unique<State>(
         instance, Impl::read_pattern(instance, row_map, entries, values.extent(0), call),
         values.extent(0), triangle, diagonal, call);
@@ -96,7 +96,8 @@ class TriangularSolver {
   template <class Values>
   void set_values(const Instance<Exec>& instance, const Values& view, const Impl::Call& call) {
     State& self = Impl::state_of(m_state, call);
-    const Impl::Watched watched = Impl::watch_reading(instance, call, self.diagonal.rows > 0, view);
+    const Impl::CheckScope checked =
+        Impl::check_reading(instance, call, self.diagonal.rows > 0, view);
     auto fresh = Impl::MatrixValues<Scalar>::copy(instance, self.values(instance, view, call),
                                                   view.extent(0), self.diagonal, call);
     self.run(instance, call, [&] {

@@ -31,7 +31,7 @@ void copy_kept(const Instance<Exec>& instance, const Call& call, const In& in, c
   if (Region::of(in).intersects(Region::of(out))) {
     call.fail("the output \"" + out.label() + "\" overlaps the input");
   }
-  const Watched watched(queue_of(instance), call, [&](Uses& uses) {
+  const CheckScope checked(queue_of(instance), call, [&](Uses& uses) {
     uses.read(in);
     uses.write(out);
     uses.search(keep);

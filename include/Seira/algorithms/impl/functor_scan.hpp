@@ -14,7 +14,7 @@ struct FunctorScan {
   using value_type = T;
   static constexpr int threads = 256;
   static constexpr bool short_of_registers = sizeof(T) == 8;
-  static constexpr int run = sizeof(T) < 8 ? 2 : 1;
+  static constexpr int strip = sizeof(T) < 8 ? 2 : 1;
   static constexpr int rows = short_of_registers ? 15 : std::clamp<int>(64 / sizeof(T), 1, 16);
   static constexpr int teams_per_multiprocessor = short_of_registers ? 4 : sizeof(T) < 8 ? 3 : 1;
 
@@ -46,12 +46,12 @@ struct FunctorScan {
 
   template <int RowSize>
   KOKKOS_FORCEINLINE_FUNCTION void load(std::int64_t first, std::int64_t size, bool full,
-                                        T (&items)[rows][run]) const {
+                                        T (&items)[rows][strip]) const {
     const auto load_rows = [&](bool all) {
       SEIRA_UNROLL
       for (int row = 0; row < rows; ++row) {
         SEIRA_UNROLL
-        for (int k = 0; k < run; ++k) {
+        for (int k = 0; k < strip; ++k) {
           items[row][k] = start().value;
           if (all || first + row * RowSize + k < size)
             call(first + row * RowSize + k, items[row][k], false);
@@ -70,12 +70,13 @@ struct FunctorScan {
                                             std::int64_t /*size*/) const {}
 
   KOKKOS_FORCEINLINE_FUNCTION void store(std::int64_t first, std::int64_t size, bool full,
-                                         Prefix<T> prefix, const T (& /*items*/)[run]) const {
+                                         Prefix<T> prefix, const T (& /*items*/)[strip]) const {
     SEIRA_UNROLL
-    for (int k = 0; k < run; ++k) {
+    for (int k = 0; k < strip; ++k) {
       if (full || first + k < size) call(first + k, prefix.value, true);
     }
-    if (grand_total != nullptr && first < size && first + run >= size) *grand_total = prefix.value;
+    if (grand_total != nullptr && first < size && first + strip >= size)
+      *grand_total = prefix.value;
   }
 
   [[nodiscard]] T total(std::int64_t begin, std::int64_t end) const {

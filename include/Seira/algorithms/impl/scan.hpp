@@ -29,7 +29,7 @@ void scan_views(const Instance<Exec>& instance, const Call& call, const In& in, 
     call.fail("the output \"" + out.label() +
               "\" overlaps the input without being the same vector");
   }
-  const Watched watched(queue_of(instance), call, [&](Uses& uses) {
+  const CheckScope checked(queue_of(instance), call, [&](Uses& uses) {
     uses.read(in);
     uses.write(out);
     uses.search(op);
@@ -45,7 +45,7 @@ void scan_views(const Instance<Exec>& instance, const Call& call, const In& in, 
   if (in.extent(0) * sizeof(T) <= short_scan) {
     launch(std::false_type());
   } else {
-    launch(std::bool_constant<(Subgroup<Exec>::size > 1 && sizeof(T) <= 8)>());
+    launch(std::bool_constant<(is_gpu<Exec> && sizeof(T) <= 8)>());
   }
 }
 

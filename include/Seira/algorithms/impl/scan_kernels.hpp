@@ -28,9 +28,9 @@ struct Prefix {
 };
 
 /// A GPU team keeps its tile in registers. No tile takes whatever happens to be ready: with L the
-/// subgroup size, it joins the prefix of a run of L^2 tiles, then the totals of later groups of L,
-/// then those of the earlier tiles in its group. Only the runs form a chain. It totals the latest
-/// groups from their tiles itself, which saves a hop while those are still loading.
+/// subgroup size, it joins the prefix of a section of L^2 tiles, then the totals of later groups of
+/// L, then those of the earlier tiles in its group. Only the sections form a chain. It totals the
+/// latest groups from their tiles itself, which saves a hop while those are still loading.
 template <class Exec, class Problem>
 struct TileScan {
   using T = typename Problem::value_type;
@@ -38,19 +38,19 @@ struct TileScan {
   static constexpr int lanes = Lanes::size;
   static constexpr int threads = Problem::threads;
   static constexpr int subgroups = threads / lanes;
-  static constexpr int run = Problem::run;
+  static constexpr int strip = Problem::strip;
   static constexpr int rows = Problem::rows;
-  static constexpr int row_size = lanes * run;
-  static constexpr int tile_size = threads * run * rows;
+  static constexpr int row_size = lanes * strip;
+  static constexpr int tile_size = threads * strip * rows;
   static constexpr int recent_groups = 2;
   static_assert(subgroups >= 2 + recent_groups);
-  /// Whether what precedes each run waits in scratch. Wider subgroups come with more registers and
-  /// less scratch.
+  /// Whether what precedes each strip waits in scratch. Wider subgroups come with more registers
+  /// and less scratch.
   static constexpr bool parks = Problem::short_of_registers && lanes == 32;
 
   struct Shared {
     T subgroup_totals[subgroups];
-    T run_prefix;
+    T section_prefix;
     T old_groups;
     T recent[recent_groups];
     T own_group;
@@ -60,7 +60,7 @@ struct TileScan {
 
   Problem problem;
   std::int64_t size;
-  /// Tile totals, then group totals, then the prefixes of runs.
+  /// Tile totals, then group totals, then the prefixes of sections.
   Mailbox<T> box;
 
   static constexpr std::int64_t slots(std::int64_t tiles) {
@@ -71,12 +71,12 @@ struct TileScan {
     const std::int64_t tile = block.index();
     const int lane = block.team_rank() % lanes;
     const int subgroup = block.team_rank() / lanes;
-    const std::int64_t first = tile * tile_size + (subgroup * rows * row_size + lane * run);
+    const std::int64_t first = tile * tile_size + (subgroup * rows * row_size + lane * strip);
     const bool full = (tile + 1) * tile_size <= size;
     Shared& shared =
         *static_cast<Shared*>(block.team_shmem().get_shmem_aligned(sizeof(Shared), alignof(T)));
 
-    T items[rows][run];
+    T items[rows][strip];
     problem.template load<row_size>(first, size, full, items);
     problem.template prefetch<tile_size, threads>(tile, block.team_rank(), size);
 
@@ -89,7 +89,7 @@ struct TileScan {
         return held[row];
     };
     T total = {};
-    if constexpr (parks && run == 1)
+    if constexpr (parks && strip == 1)
       total = scan_transposed(items, lane, parked);
     else
       total = scan_rows(items, lane, before);
@@ -101,7 +101,7 @@ struct TileScan {
     const std::int64_t first_recent = group - recent;
     bool ok = true;
     if (subgroup == 0) ok = look_in_group(block, lane, shared);
-    if (subgroup == 1) ok = look_in_run(block, lane, first_recent, shared);
+    if (subgroup == 1) ok = look_in_section(block, lane, first_recent, shared);
     if (subgroup >= 2 && subgroup - 2 < recent) {
       const std::int64_t other = (first_recent + subgroup - 2) * lanes + lane;
       T value = total;
@@ -112,14 +112,14 @@ struct TileScan {
     if (!block.all(ok)) return;
 
     Prefix<T> prefix = problem.start();
-    if (first_recent >= lanes) prefix = {shared.run_prefix, false};
+    if (first_recent >= lanes) prefix = {shared.section_prefix, false};
     if (first_recent % lanes > 0) prefix.append(problem, shared.old_groups);
     for (int each = 0; each < recent; ++each) prefix.append(problem, shared.recent[each]);
     if (tile % lanes > 0) prefix.append(problem, shared.own_group);
     for (int earlier = 0; earlier < subgroup; ++earlier)
       prefix.append(problem, shared.subgroup_totals[earlier]);
     if ((tile + 1) % (lanes * lanes) == 0 && block.team_rank() == threads - 1) {
-      box.put(block, run_slot(block, tile / (lanes * lanes)), prefix.then(problem, total));
+      box.put(block, section_slot(block, tile / (lanes * lanes)), prefix.then(problem, total));
     }
     SEIRA_UNROLL
     for (int row = 0; row < rows; ++row) {
@@ -139,17 +139,18 @@ struct TileScan {
     return value;
   }
 
-  /// Makes each run its own inclusive scan, with what precedes it in the subgroup in `before(row)`.
-  /// Returns the subgroup's total.
+  /// Makes each strip its own inclusive scan, with what precedes it in the subgroup in
+  /// `before(row)`. Returns the subgroup's total.
   template <class Before>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T scan_rows(T (&items)[rows][run], int lane,
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T scan_rows(T (&items)[rows][strip], int lane,
                                                         const Before& before) const {
     T total = {};
     SEIRA_UNROLL
     for (int row = 0; row < rows; ++row) {
       SEIRA_UNROLL
-      for (int k = 1; k < run; ++k) items[row][k] = problem.join(items[row][k - 1], items[row][k]);
-      T through = scan_lanes(items[row][run - 1], lane);
+      for (int k = 1; k < strip; ++k)
+        items[row][k] = problem.join(items[row][k - 1], items[row][k]);
+      T through = scan_lanes(items[row][strip - 1], lane);
       if (row > 0) through = problem.join(total, through);
       const T below = Lanes::shuffle_up(through, 1);
       before(row) = lane == 0 ? total : below;
@@ -158,10 +159,10 @@ struct TileScan {
     return total;
   }
 
-  /// The same for runs of one, with a single scan across the lanes: each lane joins `rows`
+  /// The same for strips of one, with a single scan across the lanes: each lane joins `rows`
   /// neighbours in scratch. The team's next barrier makes the results visible.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T scan_transposed(const T (&items)[rows][run], int lane,
-                                                              T* parked) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T scan_transposed(const T (&items)[rows][strip],
+                                                              int lane, T* parked) const {
     static_assert(rows % 2 == 1, "an even stride would put several lanes on one bank");
     SEIRA_UNROLL
     for (int row = 0; row < rows; ++row) parked[row * lanes + lane] = items[row][0];
@@ -183,8 +184,8 @@ struct TileScan {
                                                              std::int64_t group) {
     return block.blocks() + group;
   }
-  static KOKKOS_FORCEINLINE_FUNCTION std::int64_t run_slot(const OrderedMember<Exec>& block,
-                                                           std::int64_t which) {
+  static KOKKOS_FORCEINLINE_FUNCTION std::int64_t section_slot(const OrderedMember<Exec>& block,
+                                                               std::int64_t which) {
     return group_slot(block, block.blocks() / lanes + 1 + which);
   }
 
@@ -207,19 +208,20 @@ struct TileScan {
   }
 
   /// Fetches all that precedes `group`.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool look_in_run(const OrderedMember<Exec>& block,
-                                                             int lane, std::int64_t group,
-                                                             Shared& shared) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool look_in_section(const OrderedMember<Exec>& block,
+                                                                 int lane, std::int64_t group,
+                                                                 Shared& shared) const {
     const int place = static_cast<int>(group % lanes);
-    // The last lane has no earlier group, so it fetches the run's prefix.
-    const bool for_run = lane == lanes - 1 && group >= lanes;
-    const std::int64_t last_group = group - place + (for_run ? -1 : lane);
+    // The last lane has no earlier group, so it fetches the section's prefix.
+    const bool for_section = lane == lanes - 1 && group >= lanes;
+    const std::int64_t last_group = group - place + (for_section ? -1 : lane);
     T value = shared.subgroup_totals[0];
-    const bool ok =
-        (!for_run && lane >= place) ||
-        box.get(block, for_run ? run_slot(block, group / lanes - 1) : group_slot(block, last_group),
-                last_group * lanes + lanes - 1, value);
-    if (for_run) shared.run_prefix = value;
+    const bool ok = (!for_section && lane >= place) ||
+                    box.get(block,
+                            for_section ? section_slot(block, group / lanes - 1)
+                                        : group_slot(block, last_group),
+                            last_group * lanes + lanes - 1, value);
+    if (for_section) shared.section_prefix = value;
     value = scan_lanes(value, lane);
     if (lane == place - 1) shared.old_groups = value;
     return ok;
@@ -259,7 +261,7 @@ void launch_scan(const Instance<Exec>& instance, const Label& label, std::int64_
                  const Problem& problem) {
   using T = typename Problem::value_type;
   if (size == 0) return;
-  if constexpr (Subgroup<Exec>::size > 1) {
+  if constexpr (is_gpu<Exec>) {
     using Kernel = TileScan<Exec, Problem>;
     const std::int64_t tiles = (size - 1) / Kernel::tile_size + 1;
     OrderedPolicy<Exec, RegistersFor<Kernel::threads, Problem::teams_per_multiprocessor>> policy(

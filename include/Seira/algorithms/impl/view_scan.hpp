@@ -40,7 +40,7 @@ struct ViewScan {
   using value_type = T;
   static constexpr bool small = sizeof(T) <= 8;
   static constexpr int threads = 256;
-  static constexpr int run = std::clamp<int>(16 / sizeof(T), 1, 4);
+  static constexpr int strip = std::clamp<int>(16 / sizeof(T), 1, 4);
   static constexpr int rows = small ? (Large ? 16 : 4) : std::max<int>(1, 96 / sizeof(T));
   static constexpr int teams_per_multiprocessor = small ? 2 : 1;
   static constexpr bool short_of_registers = Large && sizeof(T) == 8;
@@ -52,8 +52,8 @@ struct ViewScan {
   Op op;
   Transform transform;
   T init;
-  bool packed_in = Pack<In, run>::suits(in);
-  bool packed_out = Pack<T, run>::suits(out);
+  bool packed_in = Pack<In, strip>::suits(in);
+  bool packed_out = Pack<T, strip>::suits(out);
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T join(const T& left, const T& right) const {
     return op(left, right);
@@ -63,20 +63,21 @@ struct ViewScan {
   /// Beyond the end it repeats the last element, so that the operator sees real values alone.
   template <int RowSize>
   KOKKOS_FORCEINLINE_FUNCTION void load(std::int64_t first, std::int64_t size, bool full,
-                                        T (&items)[rows][run]) const {
+                                        T (&items)[rows][strip]) const {
     if (full && packed_in) {
       SEIRA_UNROLL
       for (int row = 0; row < rows; ++row) {
-        const auto pack = *reinterpret_cast<const Pack<In, run>*>(in.data + first + row * RowSize);
+        const auto pack =
+            *reinterpret_cast<const Pack<In, strip>*>(in.data + first + row * RowSize);
         SEIRA_UNROLL
-        for (int k = 0; k < run; ++k) items[row][k] = transform(pack.of[k]);
+        for (int k = 0; k < strip; ++k) items[row][k] = transform(pack.of[k]);
       }
       return;
     }
     SEIRA_UNROLL
     for (int row = 0; row < rows; ++row) {
       SEIRA_UNROLL
-      for (int k = 0; k < run; ++k)
+      for (int k = 0; k < strip; ++k)
         items[row][k] = transform(in[Kokkos::min(first + row * RowSize + k, size - 1)]);
     }
   }
@@ -93,19 +94,19 @@ struct ViewScan {
     }
   }
 
-  /// `items` is the inclusive scan of one run.
+  /// `items` is the inclusive scan of one strip.
   KOKKOS_FORCEINLINE_FUNCTION void store(std::int64_t first, std::int64_t size, bool full,
-                                         const Prefix<T>& prefix, const T (&items)[run]) const {
-    Pack<T, run> pack;
+                                         const Prefix<T>& prefix, const T (&items)[strip]) const {
+    Pack<T, strip> pack;
     pack.of[0] = Exclusive ? prefix.value : prefix.then(*this, items[0]);
     SEIRA_UNROLL
-    for (int k = 1; k < run; ++k) pack.of[k] = prefix.then(*this, items[Exclusive ? k - 1 : k]);
+    for (int k = 1; k < strip; ++k) pack.of[k] = prefix.then(*this, items[Exclusive ? k - 1 : k]);
     if (full && packed_out) {
-      *reinterpret_cast<Pack<T, run>*>(out.data + first) = pack;
+      *reinterpret_cast<Pack<T, strip>*>(out.data + first) = pack;
       return;
     }
     SEIRA_UNROLL
-    for (int k = 0; k < run; ++k) {
+    for (int k = 0; k < strip; ++k) {
       if (first + k < size) out[first + k] = pack.of[k];
     }
   }
@@ -113,7 +114,7 @@ struct ViewScan {
   [[nodiscard]] T total(std::int64_t begin, std::int64_t end) const {
     if constexpr (plain_sum) {
       if (in.stride == 1)
-        return static_cast<T>(Sums::total(as_lanes(in.data + begin), end - begin));
+        return static_cast<T>(Sums::total(as_summable(in.data + begin), end - begin));
     }
     T value = transform(in[begin]);
     for (std::int64_t i = begin + 1; i < end; ++i)
@@ -126,8 +127,8 @@ struct ViewScan {
     if constexpr (plain_sum) {
       constexpr std::int64_t beyond_caches = (std::int64_t{64} << 20) / sizeof(T);
       if (in.stride == 1 && out.stride == 1) {
-        Sums::running(as_lanes(in.data + begin), as_lanes(out.data + begin), end - begin,
-                      static_cast<Lane>(prefix.empty ? T{} : prefix.value), Exclusive,
+        Sums::running(as_summable(in.data + begin), as_summable(out.data + begin), end - begin,
+                      static_cast<Summable>(prefix.empty ? T{} : prefix.value), Exclusive,
                       size >= beyond_caches);
         return;
       }
@@ -145,15 +146,17 @@ struct ViewScan {
   }
 
  private:
-  using Lane =
+  using Summable =
       std::conditional_t<std::is_integral_v<T>,
                          std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>, T>;
-  static constexpr bool plain_sum = Sums::Lane<Lane> && sizeof(Lane) == sizeof(T) &&
+  static constexpr bool plain_sum = Sums::Summable<Summable> && sizeof(Summable) == sizeof(T) &&
                                     std::is_same_v<In, T> && std::is_same_v<Op, Plus> &&
                                     std::is_same_v<Transform, Unchanged>;
 
-  static const Lane* as_lanes(const T* data) { return reinterpret_cast<const Lane*>(data); }
-  static Lane* as_lanes(T* data) { return reinterpret_cast<Lane*>(data); }
+  static const Summable* as_summable(const T* data) {
+    return reinterpret_cast<const Summable*>(data);
+  }
+  static Summable* as_summable(T* data) { return reinterpret_cast<Summable*>(data); }
 };
 
 }  // namespace Seira::Impl

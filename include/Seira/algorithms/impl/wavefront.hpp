@@ -64,7 +64,7 @@ struct WavefrontKernel {
 
 template <class Exec, int Rank>
 constexpr std::int64_t default_tile_size(int axis) {
-  if (Subgroup<Exec>::size > 1) return Rank == 2 ? 32 : 8;
+  if (is_gpu<Exec>) return Rank == 2 ? 32 : 8;
   return axis == Rank - 1 ? 128 : Rank == 2 ? 64 : 8;
 }
 
@@ -107,12 +107,12 @@ void sweep(const Instance<Exec>& instance, const Label& label, const Extents<Ran
       kernel.pitch[axis] = std::exchange(kernel.lines, kernel.lines * kernel.tiles[axis]);
   }
   int team_size = 1;
-  if (Subgroup<Exec>::size > 1) {
+  if (is_gpu<Exec>) {
     const auto lines = static_cast<std::int64_t>(cells_a_tile) / kernel.tile_size[Rank - 1];
     team_size = options.team_size != 0 ? options.team_size
                                        : static_cast<int>(std::min<std::int64_t>(lines, 256));
   }
-  const Watched watched(queue_of(instance), call, [&](Uses& uses) { uses.search(body); });
+  const CheckScope checked(queue_of(instance), call, [&](Uses& uses) { uses.search(body); });
   // Teams beyond a few diagonals would only poll.
   OrderedPolicy<Exec> policy(diagonals * kernel.lines, team_size);
   policy.set_max_teams(std::min<std::int64_t>(options.max_teams, 3 * kernel.lines));

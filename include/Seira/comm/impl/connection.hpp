@@ -10,10 +10,10 @@
 
 namespace Seira::Impl {
 
-class Link;
+class Connection;
 
 /// What a communicator knows once it is made.
-struct LinkFacts {
+struct ConnectionFacts {
   int rank = 0;
   int size = 1;
   Transport transport = Transport::Mpi;
@@ -21,10 +21,10 @@ struct LinkFacts {
   bool gpu_aware = false;
 };
 
-std::shared_ptr<Link> open_link(Queue& queue, MPI_Comm comm, const CommunicatorOptions& options,
-                                const Call& call);
-const LinkFacts& facts_of(const Link& link) noexcept;
-Request post(const std::shared_ptr<Link>& link, Queue& queue, Job&& job,
+std::shared_ptr<Connection> open_connection(Queue& queue, MPI_Comm comm,
+                                            const CommunicatorOptions& options, const Call& call);
+const ConnectionFacts& facts_of(const Connection& connection) noexcept;
+Request post(const std::shared_ptr<Connection>& connection, Queue& queue, Job&& job,
              const TransferOptions& options);
 
 }  // namespace Seira::Impl

@@ -32,11 +32,11 @@ struct AccessList {
 };
 
 /// Set before `main` if `SEIRA_CHECK` or `SEIRA_TRACE` is.
-extern bool watching;
+extern bool checking;
 
 template <Declarable... Memory>
 Accesses declare(bool writing, const Memory&... memory) {
-  if (!watching) return {};
+  if (!checking) return {};
   return {std::make_shared<const AccessList>(AccessList{{Access::to(memory, writing)...}})};
 }
 

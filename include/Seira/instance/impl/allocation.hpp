@@ -13,7 +13,7 @@ namespace Seira::Impl {
 /// The record of a managed View. Its end releases the block.
 class Allocation final : public ViewRecord {
  public:
-  Allocation(const char* space, const std::string& label, Place place, Block block,
+  Allocation(const char* space, const std::string& label, Place place, PooledMemory block,
              std::size_t bytes);
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;
@@ -24,7 +24,7 @@ class Allocation final : public ViewRecord {
 
   /// Whoever locks the result keeps the memory from being released meanwhile.
   [[nodiscard]] std::weak_ptr<void> borrow() {
-    m_shared = std::make_shared<Block>(std::move(m_block));
+    m_shared = std::make_shared<PooledMemory>(std::move(m_block));
     return m_shared;
   }
 
@@ -32,8 +32,8 @@ class Allocation final : public ViewRecord {
   friend void close_allocations();
 
   Place m_place;
-  Block m_block;
-  std::shared_ptr<Block> m_shared;  ///< holds the block after `borrow`
+  PooledMemory m_block;
+  std::shared_ptr<PooledMemory> m_shared;  ///< holds the block after `borrow`
   std::function<void()> m_destroy;
   Allocation* m_previous = nullptr;
   Allocation* m_next = nullptr;

@@ -19,7 +19,7 @@ class Buffer {
  public:
   Buffer() = default;
   Buffer(Queue& queue, std::size_t size, const Call& call)
-      : m_block(allocate_block(working_place(queue.stream()), size * sizeof(T), &queue, call)),
+      : m_block(allocate_pooled(working_place(queue.stream()), size * sizeof(T), &queue, call)),
         m_size(size) {}
 
   /// A copy of `host`, which may be dropped on return: a GPU stages pageable memory at the call.
@@ -48,7 +48,7 @@ class Buffer {
   }
 
  private:
-  Block m_block;
+  PooledMemory m_block;
   std::size_t m_size = 0;
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/instance/impl/progress.hpp>
+#include <Seira/instance/impl/stream_clock.hpp>
 
 #include <atomic>
 #include <cstdint>

@@ -101,7 +101,7 @@ View pooled_view(const Instance<Exec>& instance, const Call& call,
   const std::size_t count = View(static_cast<T*>(nullptr), layout).span();
   auto* const record =
       new Allocation(View::memory_space::name(), call.label.text(), place,
-                     allocate_block(place, count * sizeof(T), &queue, call), count * sizeof(T));
+                     allocate_pooled(place, count * sizeof(T), &queue, call), count * sizeof(T));
   View view = adopt(View(static_cast<T*>(record->data()), layout), record);
   if constexpr (Initialize) {
     if (count > 0) construct_elements<kind>(instance, call, *record, view.data(), count);
@@ -110,7 +110,7 @@ View pooled_view(const Instance<Exec>& instance, const Call& call,
 }
 
 template <class View, bool Initialize, class Exec>
-View unwatched_view(const Instance<Exec>& instance, const Call& call,
+View unchecked_view(const Instance<Exec>& instance, const Call& call,
                     const typename View::array_layout& layout) {
   static_assert(WritableView<View> && !View::memory_traits::is_unmanaged,
                 "Seira: a new View is managed, and its elements are not const");
@@ -135,10 +135,10 @@ template <class View, bool Initialize, class Exec>
 View new_view(const Instance<Exec>& instance, const Call& call,
               const typename View::array_layout& layout) {
   View view = [&] {
-    const Watched silent(watching ? Watch::begin_silence() : nullptr);
-    return unwatched_view<View, Initialize>(instance, call, layout);
+    const CheckScope silent(checking ? Check::begin_silence() : nullptr);
+    return unchecked_view<View, Initialize>(instance, call, layout);
   }();
-  const Watched watched(queue_of(instance), call, [&](Uses& uses) { uses.write(view); });
+  const CheckScope checked(queue_of(instance), call, [&](Uses& uses) { uses.write(view); });
   return view;
 }
 

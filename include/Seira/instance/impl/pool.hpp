@@ -17,23 +17,23 @@ class Pool;
 struct Slab;
 
 /// A piece of pool memory. Dropping it releases the memory, which never waits.
-class Block {
+class PooledMemory {
  public:
-  Block() = default;
-  Block(Pool& pool, Slab& slab, void* data, Time born) noexcept
+  PooledMemory() = default;
+  PooledMemory(Pool& pool, Slab& slab, void* data, Time born) noexcept
       : m_pool(&pool), m_slab(&slab), m_data(data), m_born(born) {}
-  Block(Block&& other) noexcept { swap(other); }
-  Block& operator=(Block&& other) noexcept {
-    Block(std::move(other)).swap(*this);
+  PooledMemory(PooledMemory&& other) noexcept { swap(other); }
+  PooledMemory& operator=(PooledMemory&& other) noexcept {
+    PooledMemory(std::move(other)).swap(*this);
     return *this;
   }
-  ~Block();
+  ~PooledMemory();
 
   [[nodiscard]] void* data() const noexcept { return m_data; }
   [[nodiscard]] Time born() const noexcept { return m_born; }
 
  private:
-  void swap(Block& other) noexcept {
+  void swap(PooledMemory& other) noexcept {
     std::swap(m_pool, other.m_pool);
     std::swap(m_slab, other.m_slab);
     std::swap(m_data, other.m_data);
@@ -48,7 +48,7 @@ class Block {
 
 /// Memory for work on `queue`. Device memory may still be in use by earlier work on that queue;
 /// all other memory, and all memory for a null queue, is free at once.
-Block allocate_block(Place place, std::size_t bytes, const Queue* queue, const Call& call);
+PooledMemory allocate_pooled(Place place, std::size_t bytes, const Queue* queue, const Call& call);
 
 /// Whether unfinished work on any known instance may still use memory of this place and life.
 bool may_be_in_use(Place place, Lifespan life, const Queue* except = nullptr);

@@ -3,7 +3,7 @@
 
 #include <Seira/backend/openmp/queue.hpp>
 #include <Seira/instance/impl/failure_log.hpp>
-#include <Seira/instance/impl/progress.hpp>
+#include <Seira/instance/impl/stream_clock.hpp>
 
 #include <cstdint>
 #include <memory>
@@ -14,11 +14,11 @@
 
 namespace Seira::Impl {
 
-namespace Watch {
+namespace Check {
 /// What the checker knows of an instance, and of a point in its order.
 struct Track;
 struct Point;
-}  // namespace Watch
+}  // namespace Check
 
 /// The launches that a point in an instance's order follows: the latest of each instance.
 class Coverage {
@@ -57,11 +57,11 @@ class Queue : public std::enable_shared_from_this<Queue> {
   }
   /// Differs between all queues that a process ever has, and is never 0.
   [[nodiscard]] std::uint64_t id() const noexcept { return m_id; }
-  [[nodiscard]] Progress& progress() noexcept { return m_progress; }
+  [[nodiscard]] StreamClock& clock() noexcept { return m_clock; }
   [[nodiscard]] FailureLog& failures() const noexcept { return *m_failures; }
 
   /// Under the checker's own lock.
-  [[nodiscard]] std::shared_ptr<Watch::Track>& track() noexcept { return m_track; }
+  [[nodiscard]] std::shared_ptr<Check::Track>& track() noexcept { return m_track; }
 
   /// These need an `Operation` on this queue.
   [[nodiscard]] Coverage& coverage() noexcept { return m_coverage; }
@@ -76,10 +76,10 @@ class Queue : public std::enable_shared_from_this<Queue> {
   std::unique_ptr<Stream> m_stream;
   Origin m_origin;
   std::uint64_t m_id;
-  Progress m_progress;
+  StreamClock m_clock;
   std::shared_ptr<FailureLog> m_failures = std::make_shared<FailureLog>();
 
-  std::shared_ptr<Watch::Track> m_track;
+  std::shared_ptr<Check::Track> m_track;
   std::mutex m_order;
   Coverage m_coverage;
   std::uint64_t m_launches = 0;

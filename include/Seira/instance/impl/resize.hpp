@@ -30,7 +30,7 @@ void resize(const Instance<Exec>& instance, View& view, const Shape&... shape) {
   } else {
     const View larger = new_view<View, Initialize>(instance, call, layout);
     if (view.data() != nullptr) {
-      const Watched watched(queue_of(instance), call, [&](Uses& uses) {
+      const CheckScope checked(queue_of(instance), call, [&](Uses& uses) {
         uses.read(view);
         uses.write(larger);
       });

@@ -66,7 +66,7 @@ class Staged {
   using Space = Kokkos::SharedHostPinnedSpace;
 
   Staged(Queue& queue, std::size_t count, const Call& call)
-      : m_block(allocate_block(shared_place(queue.stream()), count * sizeof(T), &queue, call)),
+      : m_block(allocate_pooled(shared_place(queue.stream()), count * sizeof(T), &queue, call)),
         m_count(count) {}
 
   [[nodiscard]] T* data() const { return static_cast<T*>(m_block.data()); }
@@ -81,7 +81,7 @@ class Staged {
   }
 
  private:
-  Block m_block;
+  PooledMemory m_block;
   std::size_t m_count;
 };
 

@@ -74,23 +74,23 @@ struct Fill {
   KOKKOS_FUNCTION void operator()(std::int64_t i, std::int64_t /*j*/) const { to[i] = value; }
 };
 
-/// Applies an action to one run of up to `Run` elements along a box's first axis.
-template <class Action, std::int64_t Run>
-struct RunKernel {
+/// Applies an action to one strip of up to `Strip` elements along a box's first axis.
+template <class Action, std::int64_t Strip>
+struct StripKernel {
   Box box;
   Action action;
 
-  [[nodiscard]] KOKKOS_FUNCTION std::int64_t runs_per_line() const {
-    return (box.axes[0].extent + Run - 1) / Run;
+  [[nodiscard]] KOKKOS_FUNCTION std::int64_t strips_per_line() const {
+    return (box.axes[0].extent + Strip - 1) / Strip;
   }
-  [[nodiscard]] std::int64_t runs() const {
-    return box.size() / box.axes[0].extent * runs_per_line();
+  [[nodiscard]] std::int64_t strips() const {
+    return box.size() / box.axes[0].extent * strips_per_line();
   }
 
-  KOKKOS_FUNCTION void operator()(std::int64_t run) const {
+  KOKKOS_FUNCTION void operator()(std::int64_t strip) const {
     const Box::Axis line = box.axes[0];
-    std::int64_t rest = box.rank > 1 ? run / runs_per_line() : 0;
-    const std::int64_t first = (run - rest * runs_per_line()) * Run;
+    std::int64_t rest = box.rank > 1 ? strip / strips_per_line() : 0;
+    const std::int64_t first = (strip - rest * strips_per_line()) * Strip;
     std::int64_t to = first * line.to;
     std::int64_t from = first * line.from;
     for (int axis = 1; axis < box.rank; ++axis) {
@@ -99,7 +99,7 @@ struct RunKernel {
       to += index * box.axes[axis].to;
       from += index * box.axes[axis].from;
     }
-    const std::int64_t count = Kokkos::min(std::int64_t{Run}, line.extent - first);
+    const std::int64_t count = Kokkos::min(std::int64_t{Strip}, line.extent - first);
     const Action local = action;
     if (line.to == 1 && line.from == 1) {
       for (std::int64_t i = 0; i < count; ++i) local(to + i, from + i);
@@ -109,13 +109,13 @@ struct RunKernel {
   }
 };
 
-inline constexpr std::int64_t host_run = 4096;
+inline constexpr std::int64_t host_strip = 4096;
 
 /// Applies an action to a box that is not empty, on the calling thread.
 template <class Action>
 void apply_here(const Box& box, const Action& action) {
-  const RunKernel<Action, host_run> kernel{box, action};
-  for (std::int64_t run = 0; run < kernel.runs(); ++run) kernel(run);
+  const StripKernel<Action, host_strip> kernel{box, action};
+  for (std::int64_t strip = 0; strip < kernel.strips(); ++strip) kernel(strip);
 }
 
 /// The same as one operation of an instance.
@@ -125,16 +125,16 @@ void apply_on(const Instance<Exec>& instance, const Call& call, const Box& box,
   constexpr bool host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
   const Operation operation(queue_of(instance), call);
   if constexpr (host) {
-    constexpr std::int64_t worth_threads = 8 * host_run;
+    constexpr std::int64_t worth_threads = 8 * host_strip;
     if (box.size() < worth_threads ||
         Backend<Exec>::launch_obstacle(InstanceAccess::exec(instance), false) != nullptr) {
       apply_here(box, action);
       return;
     }
   }
-  const RunKernel<Action, host ? host_run : 1> kernel{box, action};
+  const StripKernel<Action, host ? host_strip : 1> kernel{box, action};
   parallel_for(instance, std::string("Seira::") + call.name + " [" + call.label.text() + "]",
-               LongRange<Exec>(0, kernel.runs()), kernel);
+               LongRange<Exec>(0, kernel.strips()), kernel);
 }
 
 }  // namespace Seira::Impl

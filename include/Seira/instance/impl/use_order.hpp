@@ -28,15 +28,15 @@ class UseOrder {
       }
       m_last = instance;
     }
-    if (watching) Watch::follow(queue_of(instance), m_point);
+    if (checking) Check::follow(queue_of(instance), m_point);
     use();
-    if (watching) m_point = Watch::mark(queue_of(instance));
+    if (checking) m_point = Check::mark(queue_of(instance));
   }
 
  private:
   std::mutex m_mutex;
   Instance<Exec> m_last;
-  std::shared_ptr<const Watch::Point> m_point;
+  std::shared_ptr<const Check::Point> m_point;
 };
 
 }  // namespace Seira::Impl

@@ -43,13 +43,13 @@ struct OrderedDriver {
       }
 
       // A failed block never signals, so no later block goes on with what it left half done.
-      if (!worker.team.leave(worker.standing == Standing::Ok)) {
-        protocol.fail({Fault::Diverged, block}, worker.standing);
+      if (!worker.team.leave(worker.health == Health::Ok)) {
+        protocol.fail({Fault::Diverged, block}, worker.health);
         break;
       }
-      if (worker.team.is_leader()) protocol.publish(block, Phase::Returned, worker.standing);
+      if (worker.team.is_leader()) protocol.publish(block, Phase::Returned, worker.health);
     }
-    if (worker.standing == Standing::FailedFirst) {
+    if (worker.health == Health::FailedFirst) {
       board->post(protocol.launch, protocol.control->details, label, protocol.control->part);
     }
   }
@@ -75,7 +75,7 @@ struct OrderedDriver {
       }
     } catch (...) {
       exception->capture();
-      protocol.fail({Fault::Exception, block}, worker.standing);
+      protocol.fail({Fault::Exception, block}, worker.health);
     }
   }
 };

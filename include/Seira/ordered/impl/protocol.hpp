@@ -25,7 +25,7 @@ struct Control {
 };
 
 /// How a thread stands with the failure of its launch.
-enum class Standing : std::uint8_t { Ok, Failed, FailedFirst };
+enum class Health : std::uint8_t { Ok, Failed, FailedFirst };
 
 /// A block's flag passes through these.
 enum class Phase : std::uint8_t { Signalled = 0, Returned = 1 };
@@ -79,21 +79,21 @@ struct Protocol {
   }
 
   /// Fails the launch, unless it has failed already.
-  KOKKOS_FORCEINLINE_FUNCTION void fail(const FaultDetails& details, Standing& standing) const {
-    if (standing != Standing::Ok) return;
-    standing = Standing::Failed;
+  KOKKOS_FORCEINLINE_FUNCTION void fail(const FaultDetails& details, Health& health) const {
+    if (health != Health::Ok) return;
+    health = Health::Failed;
     if (Device::exchange(&control->failed.word, launch) == launch) return;
-    standing = Standing::FailedFirst;
+    health = Health::FailedFirst;
     control->details = details;
     (void)close();
   }
 
   /// The same for a fault that names a part of the launch.
   KOKKOS_FORCEINLINE_FUNCTION void fail_in(const ShortText& part, const FaultDetails& details,
-                                           Standing& standing) const {
-    if (standing != Standing::Ok) return;
-    fail(details, standing);
-    if (standing == Standing::FailedFirst) control->part = part;
+                                           Health& health) const {
+    if (health != Health::Ok) return;
+    fail(details, health);
+    if (health == Health::FailedFirst) control->part = part;
   }
 
   /// The slow part of every wait: whether `block` may go on waiting for `awaited`. `since` starts
@@ -101,32 +101,32 @@ struct Protocol {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool keep_waiting(std::int64_t block,
                                                               std::int64_t awaited,
                                                               std::uint64_t& since,
-                                                              Standing& standing) const {
+                                                              Health& health) const {
     if (Device::load_relaxed(&control->failed.word) == launch) {
-      if (standing == Standing::Ok) standing = Standing::Failed;
+      if (health == Health::Ok) health = Health::Failed;
       return false;
     }
     if (timeout_ns == 0 || since == untimed) return true;
     const std::uint64_t now = Device::nanoseconds();
     if (since == 0) since = now;
     if (now < since + timeout_ns) return true;
-    fail({Fault::TimedOut, block, awaited}, standing);
+    fail({Fault::TimedOut, block, awaited}, health);
     return false;
   }
 
   /// Waits until an earlier block reaches a phase; false if the launch fails first.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool await(std::int64_t block, std::int64_t awaited,
-                                                       Phase phase, Standing& standing,
+                                                       Phase phase, Health& health,
                                                        std::uint64_t since = 0) const {
-    return spin([&] { return reached(awaited, phase); }, block, awaited, standing, since);
+    return spin([&] { return reached(awaited, phase); }, block, awaited, health, since);
   }
 
   template <class Done>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool spin(const Done& done, std::int64_t block,
-                                                      std::int64_t awaited, Standing& standing,
+                                                      std::int64_t awaited, Health& health,
                                                       std::uint64_t since) const {
     for (unsigned polls = 1; !done(); ++polls) {
-      if (polls % Device::polls_per_check == 0 && !keep_waiting(block, awaited, since, standing))
+      if (polls % Device::polls_per_check == 0 && !keep_waiting(block, awaited, since, health))
         return false;
       Device::back_off(polls);
     }
@@ -136,9 +136,9 @@ struct Protocol {
   /// Waits for every `step`-th block from `begin` on, below `end`.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool await_each(std::int64_t block, std::int64_t begin,
                                                             std::int64_t end, int step,
-                                                            Standing& standing) const {
+                                                            Health& health) const {
     for (std::int64_t awaited = begin; awaited < end; awaited += step) {
-      if (!await(block, awaited, Phase::Signalled, standing)) return false;
+      if (!await(block, awaited, Phase::Signalled, health)) return false;
     }
     return true;
   }
@@ -149,10 +149,9 @@ struct Protocol {
     return end > ring_size ? end - ring_size : 0;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void publish(std::int64_t block, Phase phase,
-                                           Standing& standing) const {
+  KOKKOS_FORCEINLINE_FUNCTION void publish(std::int64_t block, Phase phase, Health& health) const {
     // This wait is not the user's, so the timeout does not apply.
-    if (block >= ring_size && !await(block, block - ring_size, Phase::Returned, standing, untimed))
+    if (block >= ring_size && !await(block, block - ring_size, Phase::Returned, health, untimed))
       return;
     if (mailbox_only) {
       Device::store_relaxed(flag(block), mark(block, phase));

@@ -22,7 +22,7 @@ struct Worker {
   int resident_teams;
   /// The team has seen every block below this signal.
   std::int64_t seen_all_before = 0;
-  Standing standing = Standing::Ok;
+  Health health = Health::Ok;
 };
 
 template <class Body, class Tag, class Member>

@@ -59,7 +59,7 @@ class Workspace final : public FailureSource {
   };
 
   struct Reserve {
-    Block block;
+    PooledMemory block;
     std::size_t bytes = 0;
   };
 

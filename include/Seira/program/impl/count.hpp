@@ -50,8 +50,7 @@ template <class Exec, class Count>
     const auto read = [&] {
       const auto wide = static_cast<std::int64_t>(*count.data());
       if (wide < 0 || wide > max_count) {
-        crew.worker().protocol.fail_in(label, {Fault::BadCount, 0, 0, wide},
-                                       crew.worker().standing);
+        crew.worker().protocol.fail_in(label, {Fault::BadCount, 0, 0, wide}, crew.worker().health);
       }
       return static_cast<int>(wide);
     };

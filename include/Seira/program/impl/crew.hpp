@@ -33,8 +33,7 @@ struct CrewBoard {
 /// On a GPU `pack` is a power of two.
 template <class Exec>
 KOKKOS_FORCEINLINE_FUNCTION unsigned task_of(unsigned block, unsigned pack) {
-  return Subgroup<Exec>::size > 1 ? block >> Kokkos::Experimental::countr_zero_builtin(pack)
-                                  : block / pack;
+  return is_gpu<Exec> ? block >> Kokkos::Experimental::countr_zero_builtin(pack) : block / pack;
 }
 
 /// Every thread of a crew holds one, and all make the same calls in the same order. A call that
@@ -69,13 +68,13 @@ class Crew {
   template <class T>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool take_partial(int group, T& value) const {
     spin([&] { return PartialSlot<T>(partials(), group).try_take(value); });
-    return m_worker.standing == Standing::Ok;
+    return m_worker.health == Health::Ok;
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool muster() {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool assemble() {
     if (rank == 0) {
       for (int team = block.thread_rank(); team < m_worker.teams; team += block.thread_count())
-        *progress(team) = 0;
+        *tasks_done(team) = 0;
       for (int i = block.thread_rank(); i < capacity() * max_partial_words;
            i += block.thread_count())
         partials()[i] = 0;
@@ -95,12 +94,12 @@ class Crew {
   /// Orders the chief after all work so far. The other teams do not wait.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool gather() {
     m_previous.blocks = 0;
-    if (!sound()) return false;
+    if (!team_ok()) return false;
     const bool needed = m_state == State::Spread || m_unconfirmed == CrewBoard::ring_size;
     m_state = State::Chief;
     if (!needed) return true;
     arrive<false>();
-    return rank != 0 || sound();
+    return rank != 0 || team_ok();
   }
 
   /// The result of `evaluate`, which one thread calls once, after all work so far and before all
@@ -115,7 +114,7 @@ class Crew {
       Word seen = 0;
       if (rank == 0) {
         seen = Word{serial} << 32 | static_cast<std::uint32_t>(evaluate());
-        if (m_size > 1 && m_worker.standing == Standing::Ok) {
+        if (m_size > 1 && m_worker.health == Health::Ok) {
           if (release)
             Device::store_release(slot, seen);
           else
@@ -124,7 +123,7 @@ class Crew {
       } else {
         spin([&] { return (seen = Device::load_acquire(slot)) >> 32 == serial; });
       }
-      return m_worker.standing == Standing::Ok ? seen : ~Word{0};
+      return m_worker.health == Health::Ok ? seen : ~Word{0};
     });
     ++m_unconfirmed;
     m_state = State::Settled;
@@ -139,9 +138,9 @@ class Crew {
     if (!overlap) m_previous.blocks = 0;
     bool ok = true;
     if (m_state == State::Spread && m_previous.blocks == 0) [[likely]] {
-      if (!sound()) return false;
+      if (!team_ok()) return false;
       arrive<true>();
-      ok = sound();
+      ok = team_ok();
     } else if (m_state == State::Chief) {
       int nothing = 0;
       ok = decide([] { return 0; }, nothing);
@@ -158,17 +157,17 @@ class Crew {
     const unsigned round = task < static_cast<unsigned>(m_size) ? 0 : task / m_size;
     const unsigned team = task - round * m_size;
     if (team == static_cast<unsigned>(rank)) return;
-    const Word* const word = progress(team);
+    const Word* const word = tasks_done(team);
     const Word wanted = m_previous.base + round + 1;
     spin([&] { return Device::load_acquire(word) >= wanted; });
   }
 
   /// Tells `await_block` that this team has finished its task number `round` of a stage.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool report(int round) const {
-    if (!sound()) return false;
+    if (!team_ok()) return false;
     // The first threads go on to poll while the last waits for the team's writes.
     if (block.team_rank() == block.team_size() - 1)
-      Device::store_release(progress(rank), m_rounds + round + 1);
+      Device::store_release(tasks_done(rank), m_rounds + round + 1);
     return true;
   }
 
@@ -181,8 +180,8 @@ class Crew {
   /// A team barrier that tells whether no thread of the team has seen the launch fail. A crew's
   /// threads never part ways, and a CPU's team has one, so it needs none of the care of
   /// `block.all`.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool sound() const {
-    return Device::whole_team_votes(m_worker.standing == Standing::Ok);
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool team_ok() const {
+    return Device::whole_team_votes(m_worker.health == Health::Ok);
   }
 
  private:
@@ -195,16 +194,16 @@ class Crew {
     unsigned pack = 1;
   };
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* progress(unsigned team) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* tasks_done(unsigned team) const {
     return &reinterpret_cast<CrewBoard::Line*>(m_board + 1)[team].word;
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* partials() const {
-    return progress(static_cast<unsigned>(block.blocks()));
+    return tasks_done(static_cast<unsigned>(block.blocks()));
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word count_running_teams() const {
-    constexpr std::uint64_t patience_ns = Subgroup<Exec>::size > 1 ? 100'000 : 2'000'000;
+    constexpr std::uint64_t patience_ns = is_gpu<Exec> ? 100'000 : 2'000'000;
     const Protocol& protocol = m_worker.protocol;
     Word running = 1;
     std::uint64_t since = Device::nanoseconds();
@@ -233,7 +232,7 @@ class Crew {
 
   template <class Done>
   KOKKOS_FORCEINLINE_FUNCTION void spin(const Done& done) const {
-    (void)m_worker.protocol.spin(done, rank, 0, m_worker.standing, Protocol::untimed);
+    (void)m_worker.protocol.spin(done, rank, 0, m_worker.health, Protocol::untimed);
   }
 
   Worker<Exec>& m_worker;

@@ -18,7 +18,7 @@ namespace Seira::Impl {
 template <class Exec>
 class ProgramPlan {
   static constexpr int subgroup = Subgroup<Exec>::size;
-  static constexpr bool gpu = subgroup > 1;
+  static constexpr bool gpu = is_gpu<Exec>;
   static constexpr int usual_team_size = 256;
   /// Up to this width a block loops within one subgroup, where barriers are nearly free.
   static constexpr int widest_packed = 128;
@@ -57,11 +57,11 @@ class ProgramPlan {
     const std::size_t bytes[2] = {shape.requested.bytes(0, threads, own),
                                   shape.requested.bytes(1, threads, 0)};
     const std::size_t limits[2] = {m_room, std::size_t{1} << 30};
-    shape.lanes = whole_team || shape.width > widest_packed
-                      ? team_size
-                      : std::min<int>(std::bit_ceil<unsigned>(shape.width), subgroup);
-    shape.pack = team_size / shape.lanes;
-    shape.place_shift = std::countr_zero(std::bit_ceil<unsigned>(shape.lanes));
+    shape.threads = whole_team || shape.width > widest_packed
+                        ? team_size
+                        : std::min<int>(std::bit_ceil<unsigned>(shape.width), subgroup);
+    shape.pack = team_size / shape.threads;
+    shape.place_shift = std::countr_zero(std::bit_ceil<unsigned>(shape.threads));
     for (const int level : {0, 1}) {
       if (bytes[level] > limits[level]) {
         Call{"run", shape.label.str()}.fail("the stage's level-" + std::to_string(level) +
@@ -96,7 +96,7 @@ struct ProgramKernel {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
     Crew<Exec> crew(block, board);
-    if (crew.muster()) (void)root.template impl_run<Root::impl_overlaps>(crew);
+    if (crew.assemble()) (void)root.template impl_run<Root::impl_overlaps>(crew);
   }
 };
 

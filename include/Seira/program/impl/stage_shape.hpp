@@ -15,7 +15,7 @@ struct StageShape {
   ScratchSizes requested;
 
   // Set for a launch.
-  int lanes = 1;
+  int threads = 1;
   int place_shift = 0;                ///< from a thread's rank to its block's place in the task
   int pack = 1;                       ///< blocks in a GPU's task
   std::uint32_t scratch[2] = {0, 0};  ///< bytes a block

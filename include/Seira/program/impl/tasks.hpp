@@ -16,7 +16,7 @@ struct NeedsAll {};
 /// by side, or one CPU thread's share of them.
 template <class Exec, class Needs>
 class Tasks {
-  static constexpr bool gpu = Subgroup<Exec>::size > 1;
+  static constexpr bool gpu = is_gpu<Exec>;
 
  public:
   KOKKOS_FORCEINLINE_FUNCTION Tasks(Crew<Exec>& its_crew, const StageShape& shape,
@@ -33,8 +33,8 @@ class Tasks {
   const int pack;
   const int count;
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Lanes<Exec> lanes(int lane_count) const {
-    return {crew.block.team_rank(), lane_count, scratch(0)};
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION BlockThreads<Exec> threads(int thread_count) const {
+    return {crew.block.team_rank(), thread_count, scratch(0)};
   }
 
   /// Calls `run(index)` for the task's blocks that the caller serves, after the blocks they need.
@@ -47,7 +47,7 @@ class Tasks {
       if (!await_needs(index, index < end) || index >= end) return;
       run(static_cast<int>(index));
       // The next task reuses the scratch.
-      if (m_shape.scratch[0] + m_shape.scratch[1] > 0) lanes(m_shape.lanes).barrier();
+      if (m_shape.scratch[0] + m_shape.scratch[1] > 0) threads(m_shape.threads).barrier();
     } else {
       for (unsigned index = first; index < end && await_needs(index, true); ++index) {
         run(static_cast<int>(index));
@@ -61,7 +61,7 @@ class Tasks {
     const std::size_t far = m_shape.scratch[1];
     return {crew.worker(),
             m_shape,
-            lanes(m_shape.lanes),
+            threads(m_shape.threads),
             {scratch(0) + reserved + place() * near, near, scratch(1) + place() * far, far},
             index,
             blocks};
@@ -84,16 +84,16 @@ class Tasks {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool await_needs([[maybe_unused]] std::int64_t index,
                                                              [[maybe_unused]] bool exists) const {
     if constexpr (std::is_same_v<Needs, NeedsAll>) {
-      return gpu || crew.worker().standing == Standing::Ok;
+      return gpu || crew.worker().health == Health::Ok;
     } else {
       if (exists) {
         const auto needed = m_needs(index);
         constexpr int total = decltype(needed)::size();
-        const Lanes<Exec> own = lanes(m_shape.lanes);
-        for (int k = own.lane(); k < total; k += own.count())
+        const BlockThreads<Exec> own = threads(m_shape.threads);
+        for (int k = own.rank(); k < total; k += own.count())
           crew.await_block(pick<total>(needed, k));
       }
-      return crew.sound();
+      return crew.team_ok();
     }
   }
 
@@ -184,7 +184,7 @@ struct ReduceWork {
           if constexpr (callable) body(tasks.member(index), value);
         });
       }
-      tasks.lanes(crew.block.team_size()).join(reducer, value);
+      tasks.threads(crew.block.team_size()).join(reducer, value);
       if (crew.block.team_rank() == 0) crew.send_partial(group, value);
     }
     return finish(crew, groups);
@@ -197,13 +197,13 @@ struct ReduceWork {
                                    typename Reducer::result_view_type::memory_space>::accessible,
         "Seira: a reduction stage's result is a View in memory that the instance can reach");
     if (crew.rank != 0) return crew.gather();
-    const Lanes<Exec> team(crew.block.team_rank(), crew.block.team_size(),
-                           crew.block.team_scratch(0).get_shmem(0));
+    const BlockThreads<Exec> team(crew.block.team_rank(), crew.block.team_size(),
+                                  crew.block.team_scratch(0).get_shmem(0));
     // Lanes in lockstep must not wait before the first has sent.
     Device::subgroup_barrier();
     Value value;
     reducer.init(value);
-    for (int group = team.lane(); group < groups; group += team.count()) {
+    for (int group = team.rank(); group < groups; group += team.count()) {
       Value partial = value;
       if (!crew.take_partial(group, partial)) break;
       reducer.join(value, partial);
@@ -211,7 +211,7 @@ struct ReduceWork {
     team.join(reducer, value);
     // The stage's blocks may read the old result.
     if (!crew.gather()) return false;
-    if (team.lane() != 0) return true;
+    if (team.rank() != 0) return true;
     if constexpr (requires { reducer.final(value); }) reducer.final(value);
     reducer.reference() = value;
     return true;

@@ -36,7 +36,7 @@ template <class Exec, class Scalar>
 struct ChunkKernel {
   /// A place in each array of a `RowOrder`, with the values beside the columns.
   struct Cursor {
-    const RowRun* run;
+    const RowGroup* group;
     const std::int32_t* row;
     const std::int32_t* column;
     const Scalar* value;
@@ -70,24 +70,24 @@ struct ChunkKernel {
                                           const X x) {
     const Chunk chunk = self.plan.chunks[share.piece];
     const RowOrder::Start start = self.starts[share.piece];
-    Cursor at{self.first.run + start.run, self.first.row + chunk.begin,
+    Cursor at{self.first.group + start.group, self.first.row + chunk.begin,
               self.first.column + start.entry, self.first.value + start.entry};
-    for (; at.row != self.first.row + chunk.end; ++at.run) {
+    for (; at.row != self.first.row + chunk.end; ++at.group) {
       // A strided x is not worth the code of a loop for each length.
-      self.template solve_run<Pairs, std::is_pointer_v<X> ? 0 : RowRun::mixed>(at, share, x);
+      self.template solve_group<Pairs, std::is_pointer_v<X> ? 0 : RowGroup::mixed>(at, share, x);
     }
   }
 
-  /// For a run whose length is `Length` or more.
+  /// For a group whose length is `Length` or more.
   template <bool Pairs, int Length, class X>
-  KOKKOS_FORCEINLINE_FUNCTION void solve_run(Cursor& at, const Share<Scalar>& share,
-                                             const X& x) const {
-    if constexpr (Length < RowRun::mixed) {
-      if (at.run->length != Length) return solve_run<Pairs, Length + 1>(at, share, x);
+  KOKKOS_FORCEINLINE_FUNCTION void solve_group(Cursor& at, const Share<Scalar>& share,
+                                               const X& x) const {
+    if constexpr (Length < RowGroup::mixed) {
+      if (at.group->length != Length) return solve_group<Pairs, Length + 1>(at, share, x);
     }
-    for (const std::int32_t* const end = at.row + at.run->rows; at.row != end; ++at.row) {
+    for (const std::int32_t* const end = at.row + at.group->rows; at.row != end; ++at.row) {
       const std::int32_t row = *at.row;
-      const std::int64_t length = Length < RowRun::mixed ? Length : pattern.size(row);
+      const std::int64_t length = Length < RowGroup::mixed ? Length : pattern.size(row);
       const auto term = [&](std::int64_t k) {
         return conjugate_if(share.conjugate, at.value[k]) * x[at.column[k]];
       };
@@ -142,7 +142,7 @@ class ChunkSolve {
     return {ChunksView::of(m_plan),
             m_pattern,
             m_order.starts.data(),
-            {m_order.runs.data(), m_order.rows.data(), m_order.columns.data(), m_entries.data()},
+            {m_order.groups.data(), m_order.rows.data(), m_order.columns.data(), m_entries.data()},
             pivots};
   }
 

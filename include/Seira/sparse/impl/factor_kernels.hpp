@@ -12,7 +12,7 @@ template <class Scalar>
 struct Factorisation {
   /// Canonical; see `MergedPattern`.
   PatternView pattern;
-  const std::int64_t* runs;
+  const std::int64_t* sum_offsets;
   const std::int64_t* sources;
   /// By row: the entry on the diagonal.
   const std::int64_t* diagonal;
@@ -20,9 +20,10 @@ struct Factorisation {
   Scalar* factors;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Scalar value(std::int64_t entry) const {
-    if (runs == nullptr) return values[sources[entry]];
+    if (sum_offsets == nullptr) return values[sources[entry]];
     Scalar sum = 0;
-    for (std::int64_t k = runs[entry]; k < runs[entry + 1]; ++k) sum += values[sources[k]];
+    for (std::int64_t k = sum_offsets[entry]; k < sum_offsets[entry + 1]; ++k)
+      sum += values[sources[k]];
     return sum;
   }
 };
@@ -74,7 +75,7 @@ struct ChunkFactor : Factorisation<Scalar> {
 /// A GPU thread keeps one entry in a register. It finds its partners in the earlier rows before it
 /// waits for their values, and gets the multiples of its own segment by shuffles.
 template <class Exec, class Scalar>
-struct LaneFactor : Factorisation<Scalar> {
+struct EntryFactor : Factorisation<Scalar> {
   using Lanes = Subgroup<Exec>;
   static constexpr int threads = 8192 / std::max(32, Lanes::size);
   static constexpr std::size_t scratch_bytes = sizeof(int) * threads * Lanes::size;

@@ -79,10 +79,11 @@ struct Pattern {
 };
 
 /// A canonical pattern whose sources count from 0. Its entry e is the sum of the values at
-/// `sources[runs[e]]` to `sources[runs[e + 1] - 1]`, or without runs the value at `sources[e]`.
+/// `sources[sum_offsets[e]]` to `sources[sum_offsets[e + 1] - 1]`, or without those offsets the
+/// value at `sources[e]`.
 struct MergedPattern {
   Pattern pattern;
-  Buffer<std::int64_t> runs;
+  Buffer<std::int64_t> sum_offsets;
   Buffer<std::int64_t> sources;
 };
 

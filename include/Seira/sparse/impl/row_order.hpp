@@ -5,7 +5,7 @@
 //
 // In serial order a row often needs the one just before it, and its length is a branch that the
 // processor mispredicts. So neighbouring rows are sorted by their level among themselves, and then
-// by length, wherever that gives runs of short rows of one length. A row's entries keep their
+// by length, wherever that gives groups of short rows of one length. A row's entries keep their
 // order.
 
 #include <Seira/sparse/impl/chunk_plan.hpp>
@@ -16,7 +16,7 @@
 namespace Seira::Impl {
 
 /// Rows that are solved one after another.
-struct RowRun {
+struct RowGroup {
   /// Each length below this has a loop of its own.
   static constexpr std::int32_t mixed = 16;
 
@@ -27,13 +27,13 @@ struct RowRun {
 
 struct RowOrder {
   struct Start {
-    std::int64_t run;
+    std::int64_t group;
     std::int64_t entry;
   };
 
   /// By chunk. A chunk keeps its steps.
   std::vector<Start> starts;
-  std::vector<RowRun> runs;
+  std::vector<RowGroup> groups;
   /// By step.
   std::vector<std::int32_t> rows;
   /// By entry, as in a `Pattern`.

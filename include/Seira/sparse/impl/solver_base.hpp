@@ -34,8 +34,8 @@ struct WidenIndices {
 
 /// The extent of a call that reads a matrix's arrays.
 template <class Exec, class... Views>
-Watched watch_reading(const Instance<Exec>& instance, const Call& call, bool fences,
-                      const Views&... views) {
+CheckScope check_reading(const Instance<Exec>& instance, const Call& call, bool fences,
+                         const Views&... views) {
   return {queue_of(instance), call, [&](Uses& uses) {
             (uses.read(views), ...);
             uses.fences = fences;
@@ -84,7 +84,7 @@ class SolverBase {
   void run(const Instance<Exec>& instance, const Call& call, const B& b, const X& x,
            const Use& use) {
     run(instance, call, [&] {
-      const Watched watched(queue_of(instance), call, [&](Uses& uses) {
+      const CheckScope checked(queue_of(instance), call, [&](Uses& uses) {
         uses.read(b);
         uses.write(x);
       });

@@ -11,9 +11,6 @@
 
 namespace Seira::Impl {
 
-template <class Exec>
-inline constexpr bool solves_in_tiles = Subgroup<Exec>::size > 1;
-
 /// The columns take turns, so that they run side by side and share each piece of the matrix.
 template <class Exec, class Scalar, class Kernel>
 struct SolveColumns {
@@ -37,7 +34,7 @@ template <class Exec, class Scalar>
 class Substitution {
  public:
   using Method =
-      std::conditional_t<solves_in_tiles<Exec>, TileSolve<Exec, Scalar>, ChunkSolve<Exec, Scalar>>;
+      std::conditional_t<is_gpu<Exec>, TileSolve<Exec, Scalar>, ChunkSolve<Exec, Scalar>>;
 
   /// `strict` lies strictly within the triangle. `partner`, if any, will run in the same launch.
   Substitution(const Instance<Exec>& instance, Pattern strict, Triangle triangle, const Call& call,
@@ -66,7 +63,7 @@ class Substitution {
       const std::int64_t columns = batch.count;
       const SolveColumns<Exec, Scalar, typename Method::Kernel> body{
           method.kernel(instance, m_pivots, columns), batch, transpose == Transpose::Conjugate};
-      if constexpr (!solves_in_tiles<Exec>) {
+      if constexpr (!is_gpu<Exec>) {
         if (method.pieces() * columns == 1) {
           const Kokkos::Profiling::ScopedRegion region(call.label.text());
           body.kernel.solve(body.share(0));
@@ -75,7 +72,7 @@ class Substitution {
       }
       parallel_for(instance, call.label,
                    method.policy(method.pieces() * columns)
-                       .set_mailbox_only(solves_in_tiles<Exec>)
+                       .set_mailbox_only(is_gpu<Exec>)
                        .set_max_teams(method.useful_teams() * columns),
                    body);
     });

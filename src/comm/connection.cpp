@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "link.hpp"
+#include "connection.hpp"
 
 #include "engine.hpp"
 #include "mpi_calls.hpp"
 
 namespace Seira::Impl {
 
-Link::Link(Queue& queue, MPI_Comm user_comm, const CommunicatorOptions& options, const Call& call)
+Connection::Connection(Queue& queue, MPI_Comm user_comm, const CommunicatorOptions& options,
+                       const Call& call)
     : m_device(queue.stream().asynchronous() ? queue.stream().device() : default_device()) {
   constexpr double longest = 1e9;
   if (!(options.timeout.count() > 0)) call.fail("the timeout must be positive");
@@ -32,23 +33,24 @@ Link::Link(Queue& queue, MPI_Comm user_comm, const CommunicatorOptions& options,
   timeout_ns = static_cast<std::uint64_t>(std::min(options.timeout.count(), longest) * 1e9);
   // MPI's own GPU calls could wait for a gate that is waiting for them.
   facts.gpu_aware = nccl || (has_gpu && options.gpu_aware && !device_wait &&
-                             mpi_takes_device_memory(SideExec::name()));
-  if (queue.stream().asynchronous() || device_wait) (void)side(call);
+                             mpi_takes_device_memory(TransferExec::name()));
+  if (queue.stream().asynchronous() || device_wait) (void)streams(call);
 }
 
-void Link::close() noexcept {
+void Connection::close() noexcept {
   nccl.reset();
-  m_side.reset();
+  m_streams.reset();
   staging.clear();
   if (comm != MPI_COMM_NULL) MPI_Comm_free(&comm);
 }
 
-Side& Link::side(const Call& call) {
-  std::call_once(m_side_made, [&] { m_side = std::make_unique<Side>(m_device, call); });
-  return *m_side;
+TransferStreams& Connection::streams(const Call& call) {
+  std::call_once(m_streams_made,
+                 [&] { m_streams = std::make_unique<TransferStreams>(m_device, call); });
+  return *m_streams;
 }
 
-void Link::check(const Job& job, const Call& call) const {
+void Connection::check(const Job& job, const Call& call) const {
   const auto require_rank = [&](int peer) {
     if (peer >= 0 && peer < facts.size) return;
     call.fail("there is no rank " + std::to_string(peer) + "; the communicator has ranks 0 to " +
@@ -83,15 +85,15 @@ void Link::check(const Job& job, const Call& call) const {
   if (nccl) nccl->check(job, call);
 }
 
-std::shared_ptr<Link> open_link(Queue& queue, MPI_Comm comm, const CommunicatorOptions& options,
-                                const Call& call) {
+std::shared_ptr<Connection> open_connection(Queue& queue, MPI_Comm comm,
+                                            const CommunicatorOptions& options, const Call& call) {
   check_callable(&queue, call);
   Engine::get().start(call);
-  auto link = std::make_shared<Link>(queue, comm, options, call);
-  Engine::get().adopt(link);
-  return link;
+  auto connection = std::make_shared<Connection>(queue, comm, options, call);
+  Engine::get().adopt(connection);
+  return connection;
 }
 
-const LinkFacts& facts_of(const Link& link) noexcept { return link.facts; }
+const ConnectionFacts& facts_of(const Connection& connection) noexcept { return connection.facts; }
 
 }  // namespace Seira::Impl

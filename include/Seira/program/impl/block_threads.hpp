@@ -10,19 +10,19 @@ namespace Seira::Impl {
 
 /// The threads that run one block of a stage: a power of two within a subgroup, or a whole team.
 template <class Exec>
-class Lanes {
+class BlockThreads {
   static constexpr int subgroup = Subgroup<Exec>::size;
 
  public:
   /// `exchange` is scratch for one value from each of the team's subgroups.
-  KOKKOS_FORCEINLINE_FUNCTION Lanes(int thread, int count, void* exchange)
-      : m_lane(count > subgroup ? thread : thread & (count - 1)),
+  KOKKOS_FORCEINLINE_FUNCTION BlockThreads(int thread, int count, void* exchange)
+      : m_rank(count > subgroup ? thread : thread & (count - 1)),
         m_count(count),
-        m_first((thread - m_lane) % subgroup),
+        m_first((thread - m_rank) % subgroup),
         m_exchange(exchange) {}
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int lane() const { return subgroup > 1 ? m_lane : 0; }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int count() const { return subgroup > 1 ? m_count : 1; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int rank() const { return is_gpu<Exec> ? m_rank : 0; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int count() const { return is_gpu<Exec> ? m_count : 1; }
 
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const {
     if (count() > subgroup) {
@@ -37,16 +37,16 @@ class Lanes {
   KOKKOS_FORCEINLINE_FUNCTION void join(const Reducer& reducer, T& value) const {
     static_assert(sizeof(T) <= max_stage_value && std::is_trivially_copyable_v<T>,
                   "Seira: a stage reduces trivially copyable values of at most 64 bytes");
-    if constexpr (subgroup > 1) {
+    if constexpr (is_gpu<Exec>) {
       const int near = Kokkos::min(m_count, int{subgroup});
-      const int own = m_lane % subgroup;
+      const int own = m_rank % subgroup;
       for (int step = 1; step < near; step *= 2) reducer.join(value, from_lane(value, own ^ step));
       if (m_count <= subgroup) {
         value = from_lane(value, 0);
         return;
       }
       T* const parts = static_cast<T*>(m_exchange);
-      if (own == 0) parts[m_lane / subgroup] = value;
+      if (own == 0) parts[m_rank / subgroup] = value;
       Device::team_barrier();
       value = parts[0];
       for (int part = 1; part < m_count / subgroup; ++part) reducer.join(value, parts[part]);
@@ -66,7 +66,7 @@ class Lanes {
     });
   }
 
-  int m_lane;
+  int m_rank;
   int m_count;
   int m_first;
   void* m_exchange;

@@ -6,18 +6,19 @@
 #include <mutex>
 
 #include "nccl.hpp"
-#include "side.hpp"
 #include "staging.hpp"
+#include "transfer_streams.hpp"
 
 namespace Seira::Impl {
 
 /// The state of a communicator, which its pending transfers share.
-class Link {
+class Connection {
  public:
-  Link(Queue& queue, MPI_Comm user_comm, const CommunicatorOptions& options, const Call& call);
-  Link(const Link&) = delete;
-  Link& operator=(const Link&) = delete;
-  ~Link() { close(); }
+  Connection(Queue& queue, MPI_Comm user_comm, const CommunicatorOptions& options,
+             const Call& call);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() { close(); }
 
   /// Frees all that needs MPI or Kokkos.
   void close() noexcept;
@@ -25,11 +26,11 @@ class Link {
   /// Throws on a job's bad arguments.
   void check(const Job& job, const Call& call) const;
 
-  /// Made with the link for a GPU instance, and otherwise at the first need.
-  [[nodiscard]] Side& side(const Call& call);
+  /// Made with the connection for a GPU instance, and otherwise at the first need.
+  [[nodiscard]] TransferStreams& streams(const Call& call);
 
   MPI_Comm comm = MPI_COMM_NULL;
-  LinkFacts facts;
+  ConnectionFacts facts;
   bool device_wait = false;
   bool asked_for_stream_waits = false;
   std::uint64_t timeout_ns = 0;
@@ -39,8 +40,8 @@ class Link {
  private:
   int m_device;
   int m_largest_tag = 0;
-  std::once_flag m_side_made;
-  std::unique_ptr<Side> m_side;
+  std::once_flag m_streams_made;
+  std::unique_ptr<TransferStreams> m_streams;
 };
 
 }  // namespace Seira::Impl

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include "block_pool.hpp"
+#include "place_pool.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -24,11 +24,11 @@ std::size_t size_class(std::size_t bytes) {
 
 /// Host instances reach device memory only through copies that are complete when they return.
 bool blocks(Queue& queue, Place place, Lifespan life) {
-  const bool reaches = place.kind != MemoryKind::Device || queue.progress().asynchronous();
+  const bool reaches = place.kind != MemoryKind::Device || queue.clock().asynchronous();
   // The caller's own operation on a host instance is between two kernels.
-  const bool own = &queue == current_operation() && !queue.progress().asynchronous() &&
+  const bool own = &queue == current_operation() && !queue.clock().asynchronous() &&
                    !inside_kernel() && queue.stream().idle();
-  return reaches && !own && queue.progress().may_use(life);
+  return reaches && !own && queue.clock().may_use(life);
 }
 
 /// Whether the caller, inside an operation, could wait for ever: for an operation on a host
@@ -36,7 +36,7 @@ bool blocks(Queue& queue, Place place, Lifespan life) {
 bool out_of_reach(const QueueList& queues, Place place, Lifespan life) {
   return current_operation() != nullptr && std::ranges::any_of(*queues, [&](const auto& queue) {
            return blocks(*queue, place, life) &&
-                  (!queue->progress().asynchronous() ||
+                  (!queue->clock().asynchronous() ||
                    (queue.get() == current_operation() && queue->stream().capturing()));
          });
 }
@@ -59,7 +59,7 @@ bool may_be_in_use(Place place, Lifespan life, const Queue* except) {
   const QueueList queues = known_queues();
   for (const auto& queue : *queues) {
     if (queue.get() == except || !blocks(*queue, place, life)) continue;
-    queue->progress().poll();
+    queue->clock().poll();
     in_use = in_use || blocks(*queue, place, life);
   }
   return in_use;
@@ -67,7 +67,7 @@ bool may_be_in_use(Place place, Lifespan life, const Queue* except) {
 
 Pool::Pool(Place place) : m_place(place), m_capacity(capacity(place)), m_cap(m_capacity / 8) {}
 
-Block Pool::allocate(std::size_t bytes, const Queue* queue, const Call& call) {
+PooledMemory Pool::allocate(std::size_t bytes, const Queue* queue, const Call& call) {
   const auto out_of_memory = [&](const std::string& detail) {
     call.fail("out of memory: " + std::to_string(bytes) + " bytes were asked for, and " + detail);
   };
@@ -75,7 +75,7 @@ Block Pool::allocate(std::size_t bytes, const Queue* queue, const Call& call) {
   const std::size_t size = size_class(bytes);
 
   std::optional<Lifespan> oldest;
-  std::optional<Block> block = take(size, queue, oldest);
+  std::optional<PooledMemory> block = take(size, queue, oldest);
   if (!block && oldest) {
     // Device memory is reused in stream order, so the caller's own stream needs no look.
     may_be_in_use(m_place, *oldest, m_place.kind == MemoryKind::Device ? queue : nullptr);
@@ -97,8 +97,8 @@ Block Pool::allocate(std::size_t bytes, const Queue* queue, const Call& call) {
   return std::move(*block);
 }
 
-std::optional<Block> Pool::take(std::size_t size, const Queue* queue,
-                                std::optional<Lifespan>& oldest) {
+std::optional<PooledMemory> Pool::take(std::size_t size, const Queue* queue,
+                                       std::optional<Lifespan>& oldest) {
   const std::lock_guard lock(m_mutex);
   Bin& bin = m_bins[size];
   if (bin.empty()) return std::nullopt;
@@ -115,13 +115,13 @@ std::optional<Block> Pool::take(std::size_t size, const Queue* queue,
         continue;
       }
       // An exposed queue holds every later release as well.
-      if (other->progress().exposed()) return std::nullopt;
+      if (other->clock().exposed()) return std::nullopt;
       blocked = true;
     }
     if (blocked) continue;
     // A block that is still in use keeps its age, so that its next release awaits that use too.
-    Block block(*this, *cached->slab, cached->data,
-                in_stream_order ? cached->life.born : advance_time());
+    PooledMemory block(*this, *cached->slab, cached->data,
+                       in_stream_order ? cached->life.born : advance_time());
     --cached->slab->cached;
     m_used += size;
     bin.erase(cached);
@@ -130,7 +130,7 @@ std::optional<Block> Pool::take(std::size_t size, const Queue* queue,
   return std::nullopt;
 }
 
-std::optional<Block> Pool::grow(std::size_t size) {
+std::optional<PooledMemory> Pool::grow(std::size_t size) {
   const std::size_t count = blocks_per_slab(size);
   auto* const data = static_cast<char*>(raw_allocate(m_place, size * count));
   if (data == nullptr) return std::nullopt;
@@ -140,7 +140,7 @@ std::optional<Block> Pool::grow(std::size_t size) {
   m_reserved += size * count;
   m_peak = std::max(m_peak, m_reserved);
   m_used += size;
-  return Block(*this, *slab, data, advance_time());
+  return PooledMemory(*this, *slab, data, advance_time());
 }
 
 void Pool::release(Slab& slab, void* data, Time born) noexcept {
@@ -181,13 +181,13 @@ std::vector<Pool::Cached> Pool::choose_victims(std::size_t size) {
   return victims;
 }
 
-std::optional<Block> Pool::evict(const std::vector<Cached>& victims, std::size_t size) {
+std::optional<PooledMemory> Pool::evict(const std::vector<Cached>& victims, std::size_t size) {
   for (const Cached& victim : victims) wait_until_unused(m_place, victim.life);
   Slab* const slab = victims.front().slab;
   if (slab->block_bytes == size) {
     const std::lock_guard lock(m_mutex);
     m_used += size;
-    return Block(*this, *slab, victims.front().data, advance_time());
+    return PooledMemory(*this, *slab, victims.front().data, advance_time());
   }
   raw_free(m_place, slab->data);
   const std::lock_guard lock(m_mutex);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-// How operations tell the checker and the trace of themselves. Callers test `watching` first, so
+// How operations tell the checker and the trace of themselves. Callers test `checking` first, so
 // that with both off a dispatch pays one branch; src/check has the rest.
 
 #include <Seira/instance/impl/access.hpp>
@@ -35,7 +35,7 @@ struct Uses {
   }
 };
 
-namespace Watch {
+namespace Check {
 
 /// Throws if the environment's settings are bad.
 void start(const Call& call);
@@ -70,31 +70,31 @@ Activity* begin_wait(Queue* queue, const std::shared_ptr<const Point>& point, co
 Activity* begin_silence();
 void end(Activity* activity);
 
-}  // namespace Watch
+}  // namespace Check
 
 /// The extent of an operation or a wait. Its end may throw under `SEIRA_CHECK=throw`.
-class Watched {
+class CheckScope {
  public:
   /// `describe(uses)` says what the operation touches; the calls that it makes are parts of it.
   template <std::invocable<Uses&> Describe>
-  Watched(Queue& queue, const Call& call, const Describe& describe) {
-    if (watching) [[unlikely]] {
+  CheckScope(Queue& queue, const Call& call, const Describe& describe) {
+    if (checking) [[unlikely]] {
       Uses uses;
       describe(uses);
-      m_activity = Watch::begin_operation(queue, call, std::move(uses), true);
+      m_activity = Check::begin_operation(queue, call, std::move(uses), true);
     }
   }
-  /// From one of `Watch`'s calls, or null.
-  explicit Watched(Watch::Activity* activity) : m_activity(activity) {}
-  Watched(const Watched&) = delete;
-  Watched& operator=(const Watched&) = delete;
-  ~Watched() noexcept(false) {
+  /// From one of `Check`'s calls, or null.
+  explicit CheckScope(Check::Activity* activity) : m_activity(activity) {}
+  CheckScope(const CheckScope&) = delete;
+  CheckScope& operator=(const CheckScope&) = delete;
+  ~CheckScope() noexcept(false) {
     if (m_activity != nullptr) [[unlikely]]
-      Watch::end(m_activity);
+      Check::end(m_activity);
   }
 
  private:
-  Watch::Activity* m_activity = nullptr;
+  Check::Activity* m_activity = nullptr;
 };
 
 }  // namespace Seira::Impl

@@ -9,8 +9,8 @@
 namespace Seira::Impl {
 
 /// The GPU's execution space, if Kokkos has one.
-using SideExec = Kokkos::DefaultExecutionSpace;
-inline constexpr bool has_gpu = Backend<SideExec>::asynchronous;
+using TransferExec = Kokkos::DefaultExecutionSpace;
+inline constexpr bool has_gpu = Backend<TransferExec>::asynchronous;
 
 enum class Direction : std::uint8_t { Pack, Unpack };
 
@@ -21,10 +21,10 @@ enum GateOutcome : std::uint8_t { GatePassed = 1, GateTimedOut };
 void move_here(const Message& message, void* dense, Direction direction);
 
 /// Its members enqueue work on a queue of its GPU, and `word`s are in pinned memory.
-class Side {
+class TransferStreams {
  public:
   /// Loads its kernels, since a later first launch could wait for a gate.
-  Side(int device, const Call& call);
+  TransferStreams(int device, const Call& call);
 
   /// For work that follows events, and for work that can run at once.
   [[nodiscard]] Queue& waiting() const { return queue_of(m_waiting); }
@@ -41,8 +41,8 @@ class Side {
                    std::uint64_t* echo, std::uint64_t timeout_ns, const Call& call);
 
  private:
-  Instance<SideExec> m_waiting;
-  Instance<SideExec> m_prompt;
+  Instance<TransferExec> m_waiting;
+  Instance<TransferExec> m_prompt;
   Buffer<std::uint64_t> m_one;
 };
 

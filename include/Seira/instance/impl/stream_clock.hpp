@@ -23,9 +23,9 @@ struct Lifespan {
 
 /// How far a stream has come, in logical time. The pool asks this in place of the stream, so a
 /// release needs no call into the back end at all.
-class Progress {
+class StreamClock {
  public:
-  Progress(Stream& stream, bool exposed);
+  StreamClock(Stream& stream, bool exposed);
 
   /// Called by the thread that holds the stream's order.
   void begin_operation() noexcept;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/instance/impl/progress.hpp>
+#include <Seira/instance/impl/stream_clock.hpp>
 
 namespace Seira::Impl {
 
@@ -11,17 +11,17 @@ std::atomic<Time> logical_clock{1};
 Time current_time() noexcept { return logical_clock.load(); }
 Time advance_time() noexcept { return ++logical_clock; }
 
-Progress::Progress(Stream& stream, bool exposed)
+StreamClock::StreamClock(Stream& stream, bool exposed)
     : m_stream(stream), m_asynchronous(stream.asynchronous()), m_exposed(exposed) {}
 
-void Progress::begin_operation() noexcept {
+void StreamClock::begin_operation() noexcept {
   // What was released before an operation on an idle host stream need not wait for that operation.
   const Time now = current_time();
   if (!m_asynchronous && !exposed()) completed(now);
   m_last_operation.store(running, std::memory_order_release);
 }
 
-void Progress::end_operation() noexcept {
+void StreamClock::end_operation() noexcept {
   const Time now = current_time();
   m_last_operation.store(now, std::memory_order_release);
   if (m_asynchronous) return;
@@ -32,7 +32,7 @@ void Progress::end_operation() noexcept {
   }
 }
 
-bool Progress::may_use(Lifespan life) const noexcept {
+bool StreamClock::may_use(Lifespan life) const noexcept {
   const Time done = m_done.load();
   if (done >= life.released) return false;
   if (exposed()) return true;
@@ -41,7 +41,7 @@ bool Progress::may_use(Lifespan life) const noexcept {
   return last >= life.born && last >= done;
 }
 
-void Progress::poll() {
+void StreamClock::poll() {
   const std::lock_guard lock(m_poll_mutex);
   if (m_stopped) return;
   const Time now = current_time();
@@ -64,13 +64,13 @@ void Progress::poll() {
   }
 }
 
-void Progress::completed(Time time) noexcept {
+void StreamClock::completed(Time time) noexcept {
   Time done = m_done.load(std::memory_order_relaxed);
   while (done < time && !m_done.compare_exchange_weak(done, time)) {
   }
 }
 
-void Progress::stop_polling() {
+void StreamClock::stop_polling() {
   const std::lock_guard lock(m_poll_mutex);
   m_stopped = true;
   if (m_marker != nullptr) m_stream.recycle(std::exchange(m_marker, nullptr));

@@ -25,7 +25,7 @@ class Pool {
  public:
   explicit Pool(Place place);
 
-  Block allocate(std::size_t bytes, const Queue* queue, const Call& call);
+  PooledMemory allocate(std::size_t bytes, const Queue* queue, const Call& call);
   void release(Slab& slab, void* data, Time born) noexcept;
 
   [[nodiscard]] PoolStats stats();
@@ -41,12 +41,13 @@ class Pool {
   /// Released blocks of one size, oldest first.
   using Bin = std::deque<Cached>;
 
-  std::optional<Block> take(std::size_t size, const Queue* queue, std::optional<Lifespan>& oldest);
-  std::optional<Block> grow(std::size_t size);
+  std::optional<PooledMemory> take(std::size_t size, const Queue* queue,
+                                   std::optional<Lifespan>& oldest);
+  std::optional<PooledMemory> grow(std::size_t size);
   /// Removes the oldest block of `size`, or all blocks of an unused slab, whichever is older.
   std::vector<Cached> choose_victims(std::size_t size);
   /// Waits for the victims, then returns the one of `size` or frees their slab.
-  std::optional<Block> evict(const std::vector<Cached>& victims, std::size_t size);
+  std::optional<PooledMemory> evict(const std::vector<Cached>& victims, std::size_t size);
   void free_unused_slabs(std::size_t down_to);
   [[nodiscard]] std::size_t blocks_per_slab(std::size_t size) const;
   [[nodiscard]] std::size_t cached_bytes();

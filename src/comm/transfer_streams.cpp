@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "side.hpp"
+#include "transfer_streams.hpp"
 
 #include <Seira/backend/device.hpp>
 #include <cstring>
@@ -63,13 +63,13 @@ template <class Kernel>
 void launch_on(Queue& queue, const char* label, std::int64_t count, const Kernel& kernel,
                const Call& call) {
   const Operation operation(queue, call);
-  const SideExec& exec = static_cast<StreamOn<SideExec>&>(queue.stream()).exec();
-  Kokkos::parallel_for(label, policy_on(exec, LongRange<SideExec>(0, count), call), kernel);
+  const TransferExec& exec = static_cast<StreamOn<TransferExec>&>(queue.stream()).exec();
+  Kokkos::parallel_for(label, policy_on(exec, LongRange<TransferExec>(0, count), call), kernel);
 }
 
-Instance<SideExec> open_side(int device, const Call& call) {
-  return InstanceAccess::open<SideExec>(Origin::Private, {.device = device, .high_priority = true},
-                                        call);
+Instance<TransferExec> open_private_instance(int device, const Call& call) {
+  return InstanceAccess::open<TransferExec>(Origin::Private,
+                                            {.device = device, .high_priority = true}, call);
 }
 
 }  // namespace
@@ -84,9 +84,9 @@ void move_here(const Message& message, void* dense, Direction direction) {
   }
 }
 
-Side::Side(int device, const Call& call)
-    : m_waiting(open_side(device, call)),
-      m_prompt(open_side(device, call)),
+TransferStreams::TransferStreams(int device, const Call& call)
+    : m_waiting(open_private_instance(device, call)),
+      m_prompt(open_private_instance(device, call)),
       m_one(prompt(), std::vector<std::uint64_t>{1, 1, 1}, call) {
   Message strided;
   strided.data = reinterpret_cast<char*>(m_one.data());
@@ -96,26 +96,26 @@ Side::Side(int device, const Call& call)
   prompt().fence(call);
 }
 
-void Side::move(Queue& queue, const Message& message, void* dense, Direction direction,
-                const Call& call) {
+void TransferStreams::move(Queue& queue, const Message& message, void* dense, Direction direction,
+                           const Call& call) {
   if (message.box.contiguous()) {
     const Operation operation(queue, call);
     copy_bytes(queue.stream(), direction == Direction::Pack ? dense : message.data,
                direction == Direction::Pack ? message.data : dense, message.bytes());
     return;
   }
-  const RunKernel<MoveElement, 1> kernel{
+  const StripKernel<MoveElement, 1> kernel{
       message.box, {message.data, static_cast<char*>(dense), message.element, direction}};
-  launch_on(queue, "Seira::Communicator::move", kernel.runs(), kernel, call);
+  launch_on(queue, "Seira::Communicator::move", kernel.strips(), kernel, call);
 }
 
-void Side::raise(Queue& queue, std::uint64_t* word, const Call& call) const {
+void TransferStreams::raise(Queue& queue, std::uint64_t* word, const Call& call) const {
   const Operation operation(queue, call);
   copy_bytes(queue.stream(), word, m_one.data(), sizeof(*word));
 }
 
-void Side::gate(Queue& queue, const std::uint64_t* word, std::uint64_t* outcome,
-                std::uint64_t* echo, std::uint64_t timeout_ns, const Call& call) {
+void TransferStreams::gate(Queue& queue, const std::uint64_t* word, std::uint64_t* outcome,
+                           std::uint64_t* echo, std::uint64_t timeout_ns, const Call& call) {
   launch_on(queue, "Seira::Communicator::gate", 1, HoldStream{word, outcome, echo, timeout_ns},
             call);
 }
