@@ -15,8 +15,11 @@
 #include <Seira/instance/pool.hpp>
 #include <Seira/instance/resize.hpp>
 #include <Seira/ordered/fast_math.hpp>
+#include <Seira/ordered/flags.hpp>
 #include <Seira/ordered/mailbox.hpp>
+#include <Seira/ordered/packet.hpp>
 #include <Seira/ordered/parallel_for.hpp>
+#include <Seira/ordered/prefetch.hpp>
 #include <Seira/program/run.hpp>
 #include <Seira/sparse/gauss_seidel.hpp>
 #include <Seira/sparse/ilu0.hpp>

@@ -23,17 +23,10 @@ KOKKOS_FORCEINLINE_FUNCTION int pick_among(const float* logits, int classes, flo
     running[i] = begin + i < classes ? logits[begin + i] : lowest;
     most = Kokkos::fmax(most, running[i]);
   }
-  SEIRA_UNROLL
-  for (int step = 1; step < Lanes::size; step *= 2)
-    most = Kokkos::fmax(most, Lanes::shuffle(most, lane ^ step));
+  most = Lanes::reduce(most, [](float left, float right) { return Kokkos::fmax(left, right); });
   float own = 0;
   for (int i = 0; i < share; ++i) running[i] = own += fast_exp(running[i] - most);
-  float through = own;
-  SEIRA_UNROLL
-  for (int step = 1; step < Lanes::size; step *= 2) {
-    const float below = Lanes::shuffle_up(through, step);
-    if (lane >= step) through += below;
-  }
+  const float through = Lanes::inclusive_scan(own);
   const float threshold = selector * Lanes::shuffle(through, Lanes::size - 1) - (through - own);
   int passed = 0;
   for (int i = 0; i < share; ++i) passed += running[i] <= threshold ? 1 : 0;

@@ -159,7 +159,10 @@ struct FindLevels {
 
     if (node < nodes.count) levels[node] = depth.nodes - 1;
     if (row >= 0) row_levels[row] = depth.nodes - 1;
-    for (int step = 1; step < Lanes::size; step *= 2) depth.raise(Lanes::shuffle_down(depth, step));
+    depth = Lanes::reduce(depth, [](Depth left, const Depth& right) {
+      left.raise(right);
+      return left;
+    });
     if (Lanes::lane() != 0) return;
     Kokkos::atomic_max(&deepest->nodes, depth.nodes);
     Kokkos::atomic_max(&deepest->rows, depth.rows);

@@ -2,22 +2,22 @@
 #pragma once
 
 // Selects the primitives of `Seira::Impl::Device` for the processor being compiled for.
-// SEIRA_UNROLL, which is public, unrolls the next loop in GPU code.
+// SEIRA_UNROLL and SEIRA_NO_UNROLL are public: in GPU code they unroll the next loop, or forbid it.
 
 #include <Kokkos_Core.hpp>
 
 #if defined(__CUDA_ARCH__)
 #include <Seira/backend/cuda/device.hpp>
 #define SEIRA_UNROLL _Pragma("unroll")
-#define SEIRA_IMPL_NO_UNROLL _Pragma("unroll 1")
+#define SEIRA_NO_UNROLL _Pragma("unroll 1")
 #elif defined(__HIP_DEVICE_COMPILE__)
 #include <Seira/backend/hip/device.hpp>
 #define SEIRA_UNROLL _Pragma("unroll")
-#define SEIRA_IMPL_NO_UNROLL _Pragma("unroll 1")
+#define SEIRA_NO_UNROLL _Pragma("unroll 1")
 #else
 #include <Seira/backend/host/device.hpp>
 #define SEIRA_UNROLL
-#define SEIRA_IMPL_NO_UNROLL
+#define SEIRA_NO_UNROLL
 #endif
 
 /// Before a function that calls a user's callable, which for a host instance may be host code

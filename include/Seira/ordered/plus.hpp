@@ -5,7 +5,7 @@
 
 namespace Seira {
 
-/// The default operator of the scans.
+/// The default operator of scans and reductions.
 struct Plus {
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION T operator()(const T& left, const T& right) const {

@@ -4,7 +4,9 @@
 #include <Seira/backend/team.hpp>
 #include <Seira/concepts.hpp>
 #include <Seira/ordered/impl/by_words.hpp>
+#include <Seira/ordered/plus.hpp>
 
+#include <concepts>
 #include <cstdint>
 
 namespace Seira {
@@ -47,6 +49,53 @@ struct Subgroup {
   /// Bit i is lane i's vote.
   [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION std::uint64_t ballot(bool vote) {
     return Impl::Device::ballot(vote);
+  }
+
+  /// Joins the values of each group of `lanes` neighbours, a power of two, and gives all of the
+  /// group the result. Only the lanes of one group need to call together. Here and below, `op` must
+  /// be associative, and gets the lower lanes' value on its left.
+  template <TriviallyCopyable T, std::invocable<T, T> Op = Plus>
+  [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION T reduce(T value, const Op& op = {},
+                                                            int lanes = size) {
+    const int own = lane();
+    const std::uint64_t group = ~std::uint64_t{0} >> (64 - lanes) << (own & (size - lanes));
+    SEIRA_UNROLL
+    for (int step = 1; step < size; step *= 2) {
+      if (step >= lanes) break;
+      const T other = Impl::by_words(value, [=](std::uint32_t word) {
+        return Impl::Device::lanes_shuffle(group, word, own ^ step);
+      });
+      const bool upper = (own & step) != 0;
+      value = op(upper ? other : value, upper ? value : other);
+    }
+    return value;
+  }
+
+  /// Reduces groups of different widths side by side, such as the rows of a sparse matrix. `lanes`
+  /// is the width of the caller's group, and `widest` is the same on all lanes and at least every
+  /// width. A group starts at a multiple of its width, and its first lane alone gets the result.
+  template <TriviallyCopyable T, std::invocable<T, T> Op>
+  [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION T reduce_to_first(T value, const Op& op,
+                                                                     int lanes, int widest) {
+    SEIRA_UNROLL
+    for (int step = 1; step < size; step *= 2) {
+      if (step >= widest) break;
+      const T above = shuffle_down(value, step);
+      if (step < lanes) value = op(value, above);
+    }
+    return value;
+  }
+
+  /// Joins the values of the lanes up to the caller's own.
+  template <TriviallyCopyable T, std::invocable<T, T> Op = Plus>
+  [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION T inclusive_scan(T value, const Op& op = {}) {
+    const int own = lane();
+    SEIRA_UNROLL
+    for (int step = 1; step < size; step *= 2) {
+      const T below = shuffle_up(value, step);
+      if (own >= step) value = op(below, value);
+    }
+    return value;
   }
 
   /// Orders the lanes' memory accesses among each other.

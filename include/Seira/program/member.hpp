@@ -42,7 +42,7 @@ class StageMember {
 
   template <std::invocable<int> F>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(int count, const F& f) const {
-    SEIRA_IMPL_NO_UNROLL
+    SEIRA_NO_UNROLL
     for (int i = m_threads.rank(); i < count; i += m_threads.count()) f(i);
   }
 

@@ -106,7 +106,7 @@ struct TileScan {
       const std::int64_t other = (first_recent + subgroup - 2) * lanes + lane;
       T value = total;
       ok = box.get(block, other, other, value);
-      value = scan_lanes(value, lane);
+      value = scan_lanes(value);
       if (lane == lanes - 1) shared.recent[subgroup - 2] = value;
     }
     if (!block.all(ok)) return;
@@ -130,13 +130,9 @@ struct TileScan {
   }
 
  private:
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T scan_lanes(T value, int lane) const {
-    SEIRA_UNROLL
-    for (int step = 1; step < lanes; step *= 2) {
-      const T below = Lanes::shuffle_up(value, step);
-      if (lane >= step) value = problem.join(below, value);
-    }
-    return value;
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T scan_lanes(const T& value) const {
+    return Lanes::inclusive_scan(
+        value, [this](const T& left, const T& right) { return problem.join(left, right); });
   }
 
   /// Makes each strip its own inclusive scan, with what precedes it in the subgroup in
@@ -150,7 +146,7 @@ struct TileScan {
       SEIRA_UNROLL
       for (int k = 1; k < strip; ++k)
         items[row][k] = problem.join(items[row][k - 1], items[row][k]);
-      T through = scan_lanes(items[row][strip - 1], lane);
+      T through = scan_lanes(items[row][strip - 1]);
       if (row > 0) through = problem.join(total, through);
       const T below = Lanes::shuffle_up(through, 1);
       before(row) = lane == 0 ? total : below;
@@ -172,7 +168,7 @@ struct TileScan {
     partial[0] = own[0];
     SEIRA_UNROLL
     for (int k = 1; k < rows; ++k) partial[k] = problem.join(partial[k - 1], own[k]);
-    const T through = scan_lanes(partial[rows - 1], lane);
+    const T through = scan_lanes(partial[rows - 1]);
     const Prefix<T> below{Lanes::shuffle_up(through, 1), lane == 0};
     own[0] = below.value;
     SEIRA_UNROLL
@@ -201,7 +197,7 @@ struct TileScan {
     if (lane == 0) box.put(block, tile, value);
     const std::int64_t other = tile - place + lane;
     const bool ok = lane >= place || box.get(block, other, other, value);
-    value = scan_lanes(value, lane);
+    value = scan_lanes(value);
     if (lane == place - 1) shared.own_group = value;
     if (lane == place && place == lanes - 1) box.put(block, group_slot(block, tile / lanes), value);
     return ok;
@@ -222,7 +218,7 @@ struct TileScan {
                                         : group_slot(block, last_group),
                             last_group * lanes + lanes - 1, value);
     if (for_section) shared.section_prefix = value;
-    value = scan_lanes(value, lane);
+    value = scan_lanes(value);
     if (lane == place - 1) shared.old_groups = value;
     return ok;
   }

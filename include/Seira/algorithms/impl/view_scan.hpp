@@ -7,6 +7,7 @@
 #include <Seira/backend/host/sums.hpp>
 #include <Seira/instance/impl/vector.hpp>
 #include <Seira/ordered/plus.hpp>
+#include <Seira/ordered/prefetch.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -90,7 +91,7 @@ struct ViewScan {
     const std::int64_t ahead = tile * TileSize * bytes + lead;
     if (in.stride != 1 || ahead + TileSize * bytes > size * bytes) return;
     for (int at = thread * line; at < TileSize * bytes; at += Threads * line) {
-      Device::prefetch(reinterpret_cast<const char*>(in.data) + ahead + at);
+      Seira::prefetch(reinterpret_cast<const char*>(in.data) + ahead + at);
     }
   }
 

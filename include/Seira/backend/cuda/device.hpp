@@ -135,6 +135,30 @@ KOKKOS_FORCEINLINE_FUNCTION void lanes_barrier(std::uint64_t mask) {
   __syncwarp(static_cast<unsigned>(mask));
 }
 
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t lanes_ballot(std::uint64_t mask, bool vote) {
+  return __ballot_sync(static_cast<unsigned>(mask), vote);
+}
+
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t active_lanes() { return __activemask(); }
+
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t scratch_load(const std::uint32_t* word) {
+  std::uint32_t value;
+  asm volatile("ld.acquire.cta.u32 %0, [%1];" : "=r"(value) : "l"(word) : "memory");
+  return value;
+}
+KOKKOS_FORCEINLINE_FUNCTION void scratch_store(std::uint32_t* word, std::uint32_t value) {
+  asm volatile("st.release.cta.u32 [%0], %1;" ::"l"(word), "r"(value) : "memory");
+}
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t scratch_fetch_add(std::uint32_t* word,
+                                                            std::uint32_t value) {
+  std::uint32_t old;
+  asm volatile("atom.acq_rel.cta.add.u32 %0, [%1], %2;"
+               : "=r"(old)
+               : "l"(word), "r"(value)
+               : "memory");
+  return old;
+}
+
 KOKKOS_FORCEINLINE_FUNCTION void team_barrier() { __syncthreads(); }
 
 KOKKOS_FORCEINLINE_FUNCTION void meet() { asm volatile("barrier.sync 0;" ::: "memory"); }

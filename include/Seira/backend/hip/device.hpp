@@ -108,6 +108,23 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint32_t lanes_shuffle(std::uint64_t /*mask*/, 
 
 KOKKOS_FORCEINLINE_FUNCTION void lanes_barrier(std::uint64_t /*mask*/) { subgroup_barrier(); }
 
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t lanes_ballot(std::uint64_t /*mask*/, bool vote) {
+  return __ballot(vote);
+}
+
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t active_lanes() { return __ballot(1); }
+
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t scratch_load(const std::uint32_t* word) {
+  return __hip_atomic_load(word, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_WORKGROUP);
+}
+KOKKOS_FORCEINLINE_FUNCTION void scratch_store(std::uint32_t* word, std::uint32_t value) {
+  __hip_atomic_store(word, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_WORKGROUP);
+}
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t scratch_fetch_add(std::uint32_t* word,
+                                                            std::uint32_t value) {
+  return __hip_atomic_fetch_add(word, value, __ATOMIC_ACQ_REL, __HIP_MEMORY_SCOPE_WORKGROUP);
+}
+
 KOKKOS_FORCEINLINE_FUNCTION void team_barrier() { __syncthreads(); }
 
 // The hardware's barrier counts wavefronts, wherever they are.

@@ -108,6 +108,26 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint32_t lanes_shuffle(std::uint64_t /*mask*/, 
 
 KOKKOS_FORCEINLINE_FUNCTION void lanes_barrier(std::uint64_t /*mask*/) {}
 
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t lanes_ballot(std::uint64_t /*mask*/, bool vote) {
+  return vote ? 1 : 0;
+}
+
+/// The mask of the lanes that happen to make this call together.
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t active_lanes() { return 1; }
+
+/// For words in level-0 scratch, which only one team uses. A load acquires, a store releases, and
+/// an addition does both.
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t scratch_load(const std::uint32_t* word) {
+  return __atomic_load_n(word, __ATOMIC_ACQUIRE);
+}
+KOKKOS_FORCEINLINE_FUNCTION void scratch_store(std::uint32_t* word, std::uint32_t value) {
+  __atomic_store_n(word, value, __ATOMIC_RELEASE);
+}
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t scratch_fetch_add(std::uint32_t* word,
+                                                            std::uint32_t value) {
+  return __atomic_fetch_add(word, value, __ATOMIC_ACQ_REL);
+}
+
 /// The barrier of a GPU team.
 KOKKOS_FORCEINLINE_FUNCTION void team_barrier() {}
 

@@ -32,21 +32,20 @@ class BlockThreads {
     }
   }
 
-  /// Joins the lanes' values in a fixed order, and leaves the result in all of them.
+  /// Joins the threads' values in a fixed order, and leaves the result in all of them.
   template <class Reducer, class T>
   KOKKOS_FORCEINLINE_FUNCTION void join(const Reducer& reducer, T& value) const {
     static_assert(sizeof(T) <= max_stage_value && std::is_trivially_copyable_v<T>,
                   "Seira: a stage reduces trivially copyable values of at most 64 bytes");
     if constexpr (is_gpu<Exec>) {
-      const int near = Kokkos::min(m_count, int{subgroup});
-      const int own = m_rank % subgroup;
-      for (int step = 1; step < near; step *= 2) reducer.join(value, from_lane(value, own ^ step));
-      if (m_count <= subgroup) {
-        value = from_lane(value, 0);
-        return;
-      }
+      const auto joined = [&](T left, const T& right) {
+        reducer.join(left, right);
+        return left;
+      };
+      value = Subgroup<Exec>::reduce(value, joined, Kokkos::min(m_count, int{subgroup}));
+      if (m_count <= subgroup) return;
       T* const parts = static_cast<T*>(m_exchange);
-      if (own == 0) parts[m_rank / subgroup] = value;
+      if (m_rank % subgroup == 0) parts[m_rank / subgroup] = value;
       Device::team_barrier();
       value = parts[0];
       for (int part = 1; part < m_count / subgroup; ++part) reducer.join(value, parts[part]);
@@ -57,13 +56,6 @@ class BlockThreads {
  private:
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint64_t mask() const {
     return ~std::uint64_t{0} >> (64 - Kokkos::min(m_count, int{subgroup})) << m_first;
-  }
-
-  template <class T>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T from_lane(const T& value, int source) const {
-    return by_words(value, [&](std::uint32_t word) {
-      return Device::lanes_shuffle(mask(), word, m_first + source);
-    });
   }
 
   int m_rank;

@@ -93,7 +93,7 @@ struct Repeat : Parts<Body> {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew<Exec>& crew) const {
     int trips = 0;
     bool ok = read_count(crew, count, label, trips);
-    SEIRA_IMPL_NO_UNROLL
+    SEIRA_NO_UNROLL
     for (; ok && trips > 0; --trips) ok = this->first.template impl_run<Report>(crew);
     return ok;
   }

@@ -63,11 +63,11 @@ class Crew {
   /// One thread sends each group's result, and one of the chief's takes it before it gathers.
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION void send_partial(int group, const T& value) const {
-    PartialSlot<T>(partials(), group).send(value);
+    Partials<T>(partials()).send(group, value);
   }
   template <class T>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool take_partial(int group, T& value) const {
-    spin([&] { return PartialSlot<T>(partials(), group).try_take(value); });
+    spin([&] { return Partials<T>(partials()).try_take(group, value); });
     return m_worker.health == Health::Ok;
   }
 

@@ -74,8 +74,7 @@ struct SweepKernel {
           sum += values[other.sources[k]] * x[other.columns[k]];
         }
       }
-      for (int step = 1; step < lanes_per_row; step *= 2)
-        sum += Subgroup<Exec>::shuffle_down(sum, step);
+      sum = Subgroup<Exec>::reduce_to_first(sum, Plus(), lanes_per_row, lanes_per_row);
       if (row >= end || lane != 0) continue;
       if (omega != 1 && !zero) sum -= (1 - omega) / omega * diagonal[row] * x[row];
       rest[column][row] = operands.b[column][row] - sum;

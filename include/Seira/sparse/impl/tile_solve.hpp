@@ -47,9 +47,7 @@ struct TileKernel {
     Scalar result;
     if (row.task.flat && widest < dividing) {
       ok = take_far_x(block, share, row);
-      result = row.rest;
-      for (int distance = 1; distance < widest; distance *= 2) row.add_lane(result, distance);
-      result *= row.inverse;
+      result = row.sum_over_lanes(row.rest, widest) * row.inverse;
     } else {
       auto* const tile_x = static_cast<Scalar*>(
           block.team_shmem().get_shmem_aligned(sizeof(Scalar) << log2_threads, alignof(Scalar)));
@@ -83,9 +81,9 @@ struct TileKernel {
              (entries.of[1] * x[1] + entries.of[3] * x[3]);
     }
 
-    KOKKOS_FORCEINLINE_FUNCTION void add_lane(Scalar& sum, int distance) const {
-      const Scalar above = Lanes::shuffle_down(sum, distance);
-      if (distance < 1 << task.log2_lanes) sum += above;
+    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Scalar sum_over_lanes(const Scalar& own,
+                                                                    int widest) const {
+      return Lanes::reduce_to_first(own, Plus(), 1 << task.log2_lanes, widest);
     }
   };
 
@@ -159,11 +157,11 @@ struct TileKernel {
         from[k] = static_cast<int>(row.task.step) == step ? steps.near[k] : steps.own;
     };
     for (aim();;) {
-      SEIRA_IMPL_NO_UNROLL
+      SEIRA_NO_UNROLL
       for (; barriers > 0; --barriers) block.meet();
       if (step == steps.end) return;
       bool goes_on = true;
-      SEIRA_IMPL_NO_UNROLL
+      SEIRA_NO_UNROLL
       while (goes_on) {
         Scalar x[tile_entries];
         SEIRA_UNROLL
@@ -174,10 +172,8 @@ struct TileKernel {
                   (step != steps.after_barrier[1]);
         barriers = step == steps.end ? steps.barriers_after : 1;
 
-        Scalar sum = row.less(x);
-        SEIRA_UNROLL
-        for (int distance = 1; distance < Kokkos::min(Widest, int{tile_row_lanes}); distance *= 2)
-          row.add_lane(sum, distance);
+        const Scalar sum =
+            row.sum_over_lanes(row.less(x), Kokkos::min(Widest, int{tile_row_lanes}));
         const bool divides = Widest == dividing && row.inverse == Scalar(0);
         const Scalar solved = divides ? pivots.divide(sum, row.task.row, share) : sum * row.inverse;
         if (mine) *steps.own = solved;

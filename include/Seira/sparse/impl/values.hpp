@@ -46,14 +46,14 @@ struct MakePivots {
   Scalar* diagonal;
   Scalar* inverses;
   /// In memory that the host shares.
-  Device::Word* any_zero;
+  int* any_zero;
 
   KOKKOS_FUNCTION void operator()(std::int64_t row) const {
     Scalar sum = 0;
     for (auto k = pattern.offsets[row]; k < pattern.offsets[row + 1]; ++k)
       sum += values[pattern.sources[k]];
     diagonal[row] = sum;
-    if (sum == Scalar(0)) return Device::store_release_system(any_zero, 1);
+    if (sum == Scalar(0)) return Kokkos::atomic_store(any_zero, 1);
     const Scalar inverse = Scalar(1) / sum;
     inverses[row] = is_sound_inverse(inverse, sum) ? inverse : Scalar(0);
   }
@@ -106,7 +106,7 @@ struct MatrixValues {
                    const Call& call) {
     Queue& queue = queue_of(instance);
     diagonal = {queue, 2 * static_cast<std::size_t>(pattern.rows), call};
-    const Staged<Device::Word> any_zero(queue, 1, call);
+    const Staged<int> any_zero(queue, 1, call);
     *any_zero.data() = 0;
     parallel_for(instance, "Seira::sparse::find_pivots", LongRange<Exec>(0, pattern.rows),
                  MakePivots<Scalar>{pattern.view(), all.data(), diagonal.data(),
