@@ -4,6 +4,7 @@
 #include <Seira/algorithms/copy_if.hpp>
 #include <Seira/algorithms/parallel_scan.hpp>
 #include <Seira/algorithms/scan.hpp>
+#include <Seira/algorithms/scan_stages.hpp>
 #include <Seira/algorithms/wavefront.hpp>
 #include <Seira/instance/access.hpp>
 #include <Seira/instance/deep_copy.hpp>

@@ -76,20 +76,30 @@ class Work final : public Activity {
     m_checker.verify_callbacks();
     Track& track = *m_checker.track_of(m_queue);
     m_start.row = m_checker.row_of(track);
-    if (m_checker.mode != Mode::Off && !m_queue.stream().capturing()) {
-      for (const auto closure : uses.closures)
-        find_captures(m_checker.ledger, closure, track.asynchronous, m_captures);
+    const bool searches = m_checker.mode != Mode::Off && !m_queue.stream().capturing();
+    for (const Uses::Closure& closure : uses.closures) {
+      // Those of earlier closures stay, whatever this one's label declares.
+      const std::ptrdiff_t earlier = std::ssize(m_captures);
+      if (searches) find_captures(m_checker.ledger, closure.bytes, track.asynchronous, m_captures);
+      if (closure.label != nullptr) take_declarations(*closure.label, earlier, uses);
     }
-    for (const Accesses& declared : m_call.label.impl_accesses()) {
+    take_declarations(m_call.label, 0, uses);
+    m_checker.admit(exact_records(std::move(uses.exact), m_site), track);
+  }
+
+  /// Puts what a label declares in place of the captures, from `first` on, of the same allocations.
+  void take_declarations(const Label& label, std::ptrdiff_t first, Uses& uses) {
+    for (const Accesses& declared : label.impl_accesses()) {
       if (!declared.impl_list) continue;
       for (const Access& access : declared.impl_list->items) {
-        std::erase_if(m_captures, [&](const Known& known) {
+        const auto holds_it = [&](const Known& known) {
           return access.region.first - known.first < known.bytes;
-        });
+        };
+        m_captures.erase(std::remove_if(m_captures.begin() + first, m_captures.end(), holds_it),
+                         m_captures.end());
         uses.exact.push_back(access);
       }
     }
-    m_checker.admit(exact_records(std::move(uses.exact), m_site), track);
   }
 
   [[nodiscard]] bool alive(const Known& known) const {

@@ -54,6 +54,7 @@ Allocation::~Allocation() {
     (m_previous != nullptr ? m_previous->m_next : all.first) = m_next;
     if (m_next != nullptr) m_next->m_previous = m_previous;
   }
+  if (m_take) m_take(std::move(m_block));
   if (!m_destroy) return;
   // Destructors may wait or throw, as may a look at the streams, so both are left for later.
   const Lifespan life{m_block.born(), advance_time()};

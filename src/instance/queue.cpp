@@ -68,6 +68,11 @@ void Queue::fence(const Call& call) {
   covered.throw_failures(current_time());
 }
 
+void Queue::close() {
+  m_failures->close();
+  m_workspace.reset();
+}
+
 Queue* current_operation() noexcept { return thread_state.operation; }
 
 bool inside_kernel() noexcept {

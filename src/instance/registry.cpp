@@ -159,7 +159,7 @@ class Registry {
       keep = find(queue)->queue;
     }
     queue->clock().completed(forever);
-    queue->failures().close();
+    queue->close();
     queue->stream().close();
     const std::lock_guard lock(m_mutex);
     m_retired.add(queue->coverage());
@@ -174,7 +174,7 @@ class Registry {
       std::cerr << "Seira: no wait saw this failure before finalize:\n" << error.what() << '\n';
     }
     const QueueList queues = list();
-    for (const auto& queue : *queues) queue->failures().close();
+    for (const auto& queue : *queues) queue->close();
     close_pools();
     if (checking) Check::finish();
     std::vector<std::shared_ptr<void>> execs;

@@ -25,9 +25,7 @@ std::string ShortText::str() const {
   return chars.data();
 }
 
-namespace {
-
-std::string cause_of(const FaultDetails& details, const ShortText& part) {
+std::string cause_of(const FaultDetails& details) {
   const std::string block = "block " + std::to_string(details.block);
   const std::string other = std::to_string(details.other);
   const std::string detail = std::to_string(details.detail);
@@ -51,24 +49,15 @@ std::string cause_of(const FaultDetails& details, const ShortText& part) {
       return block + " timed out waiting on block " + other;
     case Fault::Diverged:
       return "some threads of " + block + " returned while others went on to a wait";
-    case Fault::StageAborted:
-      return block + " of stage \"" + part.str() + "\" aborted with code " + detail;
-    case Fault::BadCount:
-      return "the count of \"" + part.str() + "\" is " + detail +
-             ", but must be from 0 to 2^31 - 1";
-    case Fault::TripLimit:
-      return "loop \"" + part.str() + "\" would pass its limit of " + detail + " trips";
     case Fault::Exception:
+    case Fault::FirstOfOthers:
       break;
   }
   return block + " threw an exception";
 }
 
-}  // namespace
-
-std::string describe(const FailureBoard::Record& record) {
-  const char* const name = record.details.fault >= Fault::StageAborted ? "run" : "parallel_for";
-  return Call{name, record.label.str()}.describe(cause_of(record.details, record.part));
+std::string describe_launch_failure(const FailureRecord& record) {
+  return Call{"parallel_for", record.label.str()}.describe(cause_of(record.details));
 }
 
 }  // namespace Seira::Impl

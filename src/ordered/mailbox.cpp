@@ -2,8 +2,8 @@
 
 #include <Seira/instance/impl/allocation.hpp>
 #include <Seira/ordered/impl/workspace.hpp>
-#include <Seira/ordered/mailbox.hpp>
 
+#include <algorithm>
 #include <limits>
 
 namespace Seira::Impl {
@@ -25,7 +25,9 @@ MailboxWords::MailboxWords(Queue& queue, const Label& label, std::int64_t slots,
 
   const Operation operation(queue, call);
   zero_bytes(queue.stream(), m_words.data(), bytes);
-  Workspace::of(queue, call).add_mailbox(record->borrow(), m_words.data(), bytes);
+  const std::shared_ptr<MailboxList>& list = Workspace::of(queue, call).mailboxes();
+  record->set_receiver([list](PooledMemory memory) { list->remove(std::move(memory)); });
+  list->add({m_words.data(), slots * words_per_slot});
 }
 
 MailboxWords MailboxWords::shared(Queue& queue, std::int64_t slots, int words_per_slot) {
@@ -37,6 +39,42 @@ MailboxWords MailboxWords::shared(Queue& queue, std::int64_t slots, int words_pe
     words = MailboxWords(queue, label, slots, words_per_slot);
   }
   return words;
+}
+
+void MailboxList::add(WordSpan span) {
+  std::shared_ptr<Table> outdated;
+  const std::lock_guard lock(m_mutex);
+  m_spans[span.words] = span.count;
+  outdated.swap(m_current);
+}
+
+void MailboxList::remove(PooledMemory memory) {
+  std::shared_ptr<Table> latest;  // dropped after the lock, since that calls the pool
+  const std::lock_guard lock(m_mutex);
+  m_spans.erase(static_cast<Word*>(memory.data()));
+  ++m_removals;
+  latest = m_latest.lock();
+  m_current.reset();
+  if (latest) latest->dropped.push_back(std::move(memory));
+}
+
+std::shared_ptr<const MailboxList::Table> MailboxList::table(Queue& queue, const Call& call) {
+  std::unique_lock lock(m_mutex);
+  if (m_current) return m_current;
+  const auto fresh = std::make_shared<Table>();
+  for (const auto& [words, count] : m_spans) fresh->spans.push_back({words, count});
+  m_latest = fresh;
+  const std::uint64_t removals = m_removals;
+  // An allocation can wait, which a release must not.
+  lock.unlock();
+  if (queue.stream().asynchronous() && !fresh->spans.empty()) {
+    fresh->pinned = allocate_pooled(shared_place(queue.stream()),
+                                    fresh->spans.size() * sizeof(WordSpan), &queue, call);
+    std::ranges::copy(fresh->spans, static_cast<WordSpan*>(fresh->pinned.data()));
+  }
+  lock.lock();
+  if (m_removals == removals) m_current = fresh;
+  return fresh;
 }
 
 }  // namespace Seira::Impl

@@ -51,8 +51,9 @@ struct Passes {
   /// Each element becomes the sum of those before it.
   void accumulate(const Buffer<std::int64_t>& counts) const {
     using Sum = ViewScan<std::int64_t, std::int64_t, Plus, Unchanged, true, false>;
-    launch_scan(instance, "Seira::sparse::accumulate", std::ssize(counts),
-                Sum{{counts.data()}, {counts.data()}, {}, {}, 0});
+    execute_by_launch(
+        instance, "Seira::sparse::accumulate",
+        scan_work(instance, std::ssize(counts), Sum{{counts.data()}, {counts.data()}, {}, {}, 0}));
   }
 };
 

@@ -2,7 +2,7 @@
 // The protocol driven by plain threads over plain memory, so that ThreadSanitizer checks that every
 // wait orders what it promises.
 
-#include <Seira/ordered/impl/protocol.hpp>
+#include <Seira/ordered/impl/subteam.hpp>
 #include <atomic>
 #include <random>
 
@@ -19,29 +19,35 @@ using Impl::Phase;
 /// A small ring, so that every flag changes hands many times.
 class Rig {
  public:
-  using Body = std::function<bool(std::int64_t block, Health& health)>;
+  using Body = std::function<bool(const Impl::Protocol& team, std::int64_t block, Health& health)>;
 
-  explicit Rig(std::uint32_t ring_size) : m_flags(ring_size) {
+  explicit Rig(std::uint32_t ring_size) {
     protocol.control = &m_control;
-    protocol.flags = m_flags.data();
     protocol.ring_size = ring_size;
+    m_words.resize(protocol.word_count());
+    protocol.words = m_words.data();
   }
 
   /// Returns how many threads claim to have failed first.
   int launch(int threads, std::int64_t blocks, const Body& body) {
     ++protocol.launch;
     protocol.blocks = blocks;
+    protocol.teams = threads;
     std::atomic<int> first_failures{0};
     on_threads(threads, [&](int thread) {
-      if (thread == 0) protocol.prepare_next_launch();
+      Impl::Protocol team = protocol;
+      team.team = thread;
+      const Impl::Arrival arrival = team.arrive();
+      team.join(arrival);
       Health health = Health::Ok;
-      for (auto block = next(); block < blocks && body(block, health); block = next()) {
-        protocol.publish(block, Phase::Returned, health);
+      auto block = static_cast<std::int64_t>(arrival.ticket);
+      for (; block < blocks && body(team, block, health);
+           block = static_cast<std::int64_t>(team.draw())) {
+        team.publish(block, Phase::Returned, health);
       }
+      if (team.defers_release()) team.release_before(blocks);
       if (health == Health::FailedFirst) ++first_failures;
     });
-    protocol.first_serial += blocks;
-    protocol.turn ^= 1;
     return first_failures;
   }
 
@@ -50,21 +56,20 @@ class Rig {
   Impl::Protocol protocol;
 
  private:
-  [[nodiscard]] std::int64_t next() const { return static_cast<std::int64_t>(protocol.draw()); }
-
-  std::vector<Impl::Word> m_flags;
   Impl::Control m_control;
+  std::vector<Impl::Word> m_words;
 };
 
 void expect_right_chain(Rig& rig, int threads) {
   constexpr int blocks = 2000;
   std::vector<int> values(blocks);
-  const int failures = rig.launch(threads, blocks, [&](std::int64_t i, Health& health) {
-    if (i > 0 && !rig.protocol.await(i, i - 1, Phase::Signalled, health)) return false;
-    std::this_thread::yield();
-    values[i] = (i > 0 ? values[i - 1] : 0) + 1;
-    return true;
-  });
+  const int failures =
+      rig.launch(threads, blocks, [&](const auto& team, std::int64_t i, Health& health) {
+        if (i > 0 && !team.await(i, i - 1, Phase::Signalled, health)) return false;
+        std::this_thread::yield();
+        values[i] = (i > 0 ? values[i - 1] : 0) + 1;
+        return true;
+      });
   EXPECT_EQ(failures, 0);
   EXPECT_TRUE(same(values, counting(blocks, 1)));
 }
@@ -87,11 +92,11 @@ TEST(Protocol, AFlagVouchesForItsEarlierHolders) {
   }
   Rig rig(4);
   std::vector<int> depth(blocks);
-  rig.launch(8, blocks, [&](std::int64_t i, Health& health) {
+  rig.launch(8, blocks, [&](const auto& team, std::int64_t i, Health& health) {
     if (i % 3 == 0) std::this_thread::yield();
-    if (i > 0 && !rig.protocol.await(i, parent[i], Phase::Signalled, health)) return false;
+    if (i > 0 && !team.await(i, parent[i], Phase::Signalled, health)) return false;
     if (i > 0) depth[i] = depth[parent[i]] + 1;
-    if (i % 2 == 0) rig.protocol.publish(i, Phase::Signalled, health);
+    if (i % 2 == 0) team.publish(i, Phase::Signalled, health);
     return health == Health::Ok;
   });
   EXPECT_TRUE(same(depth, expected));
@@ -100,20 +105,58 @@ TEST(Protocol, AFlagVouchesForItsEarlierHolders) {
 TEST(Protocol, WaitingForAPlaceInTheRingIsNoTimeout) {
   Rig rig(4);
   rig.protocol.timeout_ns = 1'000'000;
-  const int failures = rig.launch(2, 100, [](std::int64_t i, Health&) {
+  const int failures = rig.launch(2, 100, [](const auto& /*team*/, std::int64_t i, Health&) {
     if (i == 0) std::this_thread::sleep_for(std::chrono::milliseconds(100));
     return true;
   });
   EXPECT_EQ(failures, 0);
 }
 
+// The values are plain memory, and the flags that name their teams are not released.
+TEST(Protocol, ABlockHasEndedOnlyOnceItsWritesAreReleased) {
+  constexpr int blocks = 24;
+  Rig rig(64);
+  rig.protocol.mailbox_only = true;
+  for (int launch = 0; launch < 5; ++launch) {
+    std::vector<int> values(blocks);
+    rig.launch(4, blocks, [&](const auto& team, std::int64_t i, Health& health) {
+      EXPECT_TRUE(team.defers_release());
+      if (i > 0 && !team.spin([&] { return team.has_ended(i - 1); }, i, i - 1, health, 0))
+        return false;
+      values[i] = (i > 0 ? values[i - 1] : 0) + 1;
+      return true;
+    });
+    EXPECT_TRUE(same(values, counting(blocks, 1)));
+  }
+}
+
+TEST(Protocol, ASubteamsBarrierOrdersItsThreadsAndCountsTheirVotes) {
+  constexpr int threads = 3;
+  Rig rig(4);
+  rig.protocol.launch = 1;
+  Impl::Subteam::Shared shared{};
+  int values[threads] = {};
+  on_threads(threads, [&](int rank) {
+    const Impl::Subteam subteam(&shared, threads, rank);
+    Health health = Health::Ok;
+    for (int round = 1; round <= 500; ++round) {
+      values[rank] = round;
+      const auto votes = subteam.barrier(rank < round % 4, rank == 0, rig.protocol, health);
+      EXPECT_EQ(votes.against, round % 4U);
+      EXPECT_EQ(votes.leaving, 1U);
+      EXPECT_EQ(values[(rank + 1) % threads], round);
+      (void)subteam.barrier(false, false, rig.protocol, health);
+    }
+  });
+}
+
 TEST(Protocol, OneFailureEndsAllWaitsAndSparesTheNextLaunch) {
   Rig rig(4);
   std::atomic<int> drawn{0};
-  const int failures = rig.launch(8, 100000, [&](std::int64_t i, Health& health) {
+  const int failures = rig.launch(8, 100000, [&](const auto& team, std::int64_t i, Health& health) {
     ++drawn;
-    if (i > 0 && !rig.protocol.await(i, i - 1, Phase::Signalled, health)) return false;
-    if (i == 50) rig.protocol.fail({Fault::Aborted, i, 0, 9}, health);
+    if (i > 0 && !team.await(i, i - 1, Phase::Signalled, health)) return false;
+    if (i == 50) team.fail({Fault::Aborted, i, 0, 9}, health);
     return i != 50;
   });
   EXPECT_EQ(failures, 1);

@@ -59,8 +59,7 @@ SEIRA_TEST(Mailboxes, OldValuesAndFlagsDoNotSurviveTheEpochsWrap) {
   const Mailbox<double> other(instance, "other", 4);
   const auto end_epoch_in = [&](int blocks) {
     instance.submit("skip", [&](const Exec&) {
-      Impl::Workspace::of(Impl::queue_of(instance), {"test", ""})
-          .skip_to(Impl::Workspace::last_serial - blocks + 1);
+      Impl::Workspace::of(Impl::queue_of(instance), {"test", ""}).leave_serials(blocks);
     });
   };
   end_epoch_in(0);

@@ -7,6 +7,13 @@
 
 namespace Seira {
 
+/// A rank-1 View. A stage takes one before its instance is known, and `run` checks its memory.
+template <class T>
+concept AnyVector = AnyView<T> && T::rank() == 1;
+
+template <class T>
+concept WritableVector = AnyVector<T> && WritableView<T>;
+
 /// A callable that joins two elements of a View.
 template <class Op, class View>
 concept OperatorFor =

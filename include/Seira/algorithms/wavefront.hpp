@@ -16,13 +16,29 @@ namespace Seira {
 template <OrderedSpace Exec, std::copy_constructible Body>
 void wavefront(const Instance<Exec>& instance, const Label& label, const Extents<2>& extents,
                const Extents<2>& tile, const Body& body, const WavefrontOptions& options = {}) {
-  Impl::sweep(instance, label, extents, tile, body, options);
+  Impl::launch_wavefront(instance, {"wavefront", label}, extents, tile, body, options);
 }
 
 template <OrderedSpace Exec, std::copy_constructible Body>
 void wavefront(const Instance<Exec>& instance, const Label& label, const Extents<3>& extents,
                const Extents<3>& tile, const Body& body, const WavefrontOptions& options = {}) {
-  Impl::sweep(instance, label, extents, tile, body, options);
+  Impl::launch_wavefront(instance, {"wavefront", label}, extents, tile, body, options);
+}
+
+/// The same sweep as a stage of a program. The default tile depends on the instance, so `run` is
+/// what refuses bad extents.
+template <std::copy_constructible Body>
+[[nodiscard]] auto wavefront_stage(const Label& label, const Extents<2>& extents,
+                                   const Extents<2>& tile, const Body& body,
+                                   const WavefrontOptions& options = {}) {
+  return Impl::WavefrontStage<2, Body>{{}, label, extents, tile, body, options};
+}
+
+template <std::copy_constructible Body>
+[[nodiscard]] auto wavefront_stage(const Label& label, const Extents<3>& extents,
+                                   const Extents<3>& tile, const Body& body,
+                                   const WavefrontOptions& options = {}) {
+  return Impl::WavefrontStage<3, Body>{{}, label, extents, tile, body, options};
 }
 
 }  // namespace Seira

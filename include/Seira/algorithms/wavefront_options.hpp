@@ -39,6 +39,8 @@ struct WavefrontOptions {
   int team_size = 0;
   std::size_t scratch_bytes = 0;  ///< of level 0, for each team
   int max_teams = std::numeric_limits<int>::max();
+  /// For a stage whose body takes tiles: the promise of `OrderedPolicy::set_subteams_allowed`.
+  bool subteams_allowed = false;
 };
 
 }  // namespace Seira

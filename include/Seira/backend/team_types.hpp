@@ -7,6 +7,7 @@
 #include <Seira/backend/device.hpp>
 
 #include <cstddef>
+#include <cstring>
 
 namespace Seira::Impl {
 
@@ -20,6 +21,23 @@ struct TeamScratch {
   std::size_t bytes[2] = {0, 0};
   /// Level 1 for all teams, where the back end does not take it from Kokkos.
   char* level_one = nullptr;
+};
+
+/// Where one thread of a team leaves a small value for the others.
+struct SharedValue {
+  Device::Word words[2];
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void set(const T& value) {
+    static_assert(sizeof(T) <= sizeof(words));
+    memcpy(words, &value, sizeof(T));
+  }
+  template <class T>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T get() const {
+    T value;
+    memcpy(static_cast<void*>(&value), words, sizeof(T));
+    return value;
+  }
 };
 
 }  // namespace Seira::Impl

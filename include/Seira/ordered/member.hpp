@@ -29,22 +29,36 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
     return m_worker.protocol.blocks;
   }
 
+  // As in Kokkos. In a program, a team may be a part of the hardware's; see `set_subteams_allowed`.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int team_rank() const {
+    return m_worker.in_subteam() ? m_worker.subteam.rank() : Base::team_rank();
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int team_size() const {
+    return m_worker.in_subteam() ? m_worker.subteam.size() : Base::team_size();
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const typename Exec::scratch_memory_space&
+  thread_scratch(int level) const {
+    return this->team_scratch(level).set_team_thread_mode(level, team_size(), team_rank());
+  }
+
   /// The caller's place among all the team's threads and vector lanes, and their number.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int thread_rank() const {
-    return this->team_rank() * Impl::Device::vector_length() + Impl::Device::vector_lane();
+    return team_rank() * Impl::Device::vector_length() + Impl::Device::vector_lane();
   }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int thread_count() const {
-    return this->team_size() * Impl::Device::vector_length();
+    return team_size() * Impl::Device::vector_length();
   }
 
   /// Kokkos's, without its test on a GPU for launches that pack several teams into one.
   KOKKOS_FORCEINLINE_FUNCTION void team_barrier() const {
+    if (m_worker.in_subteam()) return (void)all(true);
     KOKKOS_IF_ON_DEVICE((Impl::Device::team_barrier();))
     KOKKOS_IF_ON_HOST((Base::team_barrier();))
   }
 
   /// A team barrier that each subgroup may reach at a different place in the code.
   KOKKOS_FORCEINLINE_FUNCTION void meet() const {
+    if (m_worker.in_subteam()) return (void)all(true);
     KOKKOS_IF_ON_DEVICE((Impl::Device::meet();))
     KOKKOS_IF_ON_HOST((Base::team_barrier();))
   }
@@ -52,7 +66,7 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
   /// Waits until an earlier block has signalled; what it wrote before that is then visible.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool wait(std::int64_t block) const {
     bool ok = true;
-    if (m_worker.team.is_leader()) {
+    if (m_worker.is_leader()) {
       ok = require_earlier(block, block >= 0 && block < m_index) &&
            m_worker.protocol.await(m_index, block, Impl::Phase::Signalled, m_worker.health);
     }
@@ -93,20 +107,18 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
 
   /// Releases the blocks that wait on this one before the body returns, which does so anyway.
   KOKKOS_FORCEINLINE_FUNCTION void signal() const {
-    if (agree(true) && m_worker.team.is_leader()) {
+    if (agree(true) && m_worker.is_leader()) {
       m_worker.protocol.publish(m_index, Impl::Phase::Signalled, m_worker.health);
     }
   }
 
   /// A team barrier that tells whether every thread passed true. It turns the threads' own results
   /// of `Mailbox::get` into one on which the team can return together.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool all(bool vote) const {
-    return m_worker.team.all(vote);
-  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool all(bool vote) const { return m_worker.all(vote); }
 
   /// Fails the launch with a code for the error message. Any thread may call it, and then returns.
   KOKKOS_FORCEINLINE_FUNCTION void abort(std::int64_t code) const {
-    m_worker.protocol.fail({Impl::Fault::Aborted, m_index, 0, code}, m_worker.health);
+    m_worker.fail({Impl::Fault::Aborted, m_index, 0, code});
   }
 
  private:
@@ -120,17 +132,15 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool require_earlier(std::int64_t block,
                                                                  bool earlier) const {
     if (earlier && !m_worker.protocol.mailbox_only) return true;
-    m_worker.protocol.fail(
-        {earlier ? Impl::Fault::MailboxOnly : Impl::Fault::NotEarlier, m_index, block},
-        m_worker.health);
+    m_worker.fail({earlier ? Impl::Fault::MailboxOnly : Impl::Fault::NotEarlier, m_index, block});
     return false;
   }
 
   /// Whether the block is sound on every thread. A thread that is not has failed the launch
   /// before it votes, so the fault given here counts only if a thread returned for no reason.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool agree(bool ok) const {
-    if (m_worker.team.all(ok && m_worker.health == Impl::Health::Ok)) return true;
-    m_worker.protocol.fail({Impl::Fault::Diverged, m_index}, m_worker.health);
+    if (m_worker.all(ok && m_worker.health == Impl::Health::Ok)) return true;
+    m_worker.fail({Impl::Fault::Diverged, m_index});
     return false;
   }
 

@@ -74,6 +74,16 @@ class OrderedPolicy {
     return *this;
   }
 
+  /// Promises that the body uses its team only through the calls that `OrderedMember` itself
+  /// declares and its scratch: no nested Kokkos pattern, such as `TeamThreadRange` or `single`, and
+  /// no conversion to Kokkos's member type. A program on a GPU can then run its blocks on parts of
+  /// a wider team, and so stay one launch. A launch of its own ignores the promise.
+  OrderedPolicy& set_subteams_allowed(bool allowed = true) {
+    m_subteams_allowed = allowed;
+    return *this;
+  }
+
+  [[nodiscard]] bool subteams_allowed() const noexcept { return m_subteams_allowed; }
   [[nodiscard]] bool mailbox_only() const noexcept { return m_mailbox_only; }
   [[nodiscard]] std::int64_t blocks() const noexcept { return m_blocks; }
   /// -1 stands for `Kokkos::AUTO`.
@@ -106,6 +116,7 @@ class OrderedPolicy {
   Impl::ScratchSizes m_scratch;
   std::uint64_t m_timeout_ns = 0;
   bool m_mailbox_only = false;
+  bool m_subteams_allowed = false;
 };
 
 }  // namespace Seira

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-// Sequences, branches and loops. Every team walks them in step, so they are plain control flow.
+// Sequences, branches and loops of a program.
 
 #include <Seira/program/concepts.hpp>
 #include <Seira/program/impl/control.hpp>
@@ -14,33 +14,13 @@ namespace Seira {
 
 /// See `while_`.
 template <class Test, Program Body>
-struct While : Impl::Parts<Body> {
+struct While : Impl::Loop<Test, Body> {
   /// A copy that fails the run if the predicate still holds after `trips` trips. The error gives
   /// the label, or else the place of this call.
   [[nodiscard]] While with_trip_limit(std::int64_t trips, const Label& label = "") const {
     if (trips < 0) Impl::Call{"While::with_trip_limit", label}.fail("the limit is negative");
-    return {{this->first}, impl_test, trips, Impl::text_or_place(label)};
+    return {{{this->first}, this->impl_test, trips, Impl::text_or_place(label)}};
   }
-
-  template <bool Report, class Exec>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Impl::Crew<Exec>& crew) const {
-    for (std::int64_t trips = 0;; ++trips) {
-      const auto test = [&] { return Impl::holds(impl_test); };
-      const auto check_limit = [&] {
-        if (trips != impl_limit) return;
-        crew.worker().protocol.fail_in(impl_label, {Impl::Fault::TripLimit, 0, 0, trips},
-                                       crew.worker().health);
-      };
-      bool again = false;
-      if (!Impl::decide_before(crew, test, this->first, again, check_limit)) return false;
-      if (!again) return true;
-      if (!this->first.template impl_run<Report>(crew)) return false;
-    }
-  }
-
-  Test impl_test;
-  std::int64_t impl_limit = -1;
-  Impl::ShortText impl_label = {};
 };
 
 [[nodiscard]] inline Impl::Nothing sequence() { return {}; }
@@ -68,7 +48,7 @@ template <std::copy_constructible Test, Program Then, Program Else = Impl::Nothi
 template <std::copy_constructible Test, Program Body>
 [[nodiscard]] While<Test, Body> while_(const Test& predicate, const Body& body) {
   Impl::require_predicate<Test>();
-  return {{body}, predicate};
+  return {{{body}, predicate}};
 }
 
 /// `body` a number of times, with no wait between the trips but those of its stages.

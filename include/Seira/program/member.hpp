@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Seira/program/impl/block_threads.hpp>
+#include <Seira/program/impl/faults.hpp>
 #include <Seira/program/impl/stage_shape.hpp>
 
 #include <concepts>
@@ -97,8 +98,8 @@ class StageMember {
   /// Fails the run with a code for the error message. The caller still reaches the block's
   /// barriers.
   KOKKOS_FORCEINLINE_FUNCTION void abort(std::int64_t code) const {
-    m_worker.protocol.fail_in(m_shape.label, {Impl::Fault::StageAborted, m_index, 0, code},
-                              m_worker.health);
+    Impl::fail_in(m_worker, m_shape.label,
+                  Impl::details_of(Impl::ProgramFault::StageAborted, m_index, code));
   }
 
  private:

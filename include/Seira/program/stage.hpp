@@ -4,7 +4,7 @@
 #include <Seira/instance/pool.hpp>
 #include <Seira/ordered/policy.hpp>
 #include <Seira/program/concepts.hpp>
-#include <Seira/program/impl/make_stage.hpp>
+#include <Seira/program/impl/block_stage.hpp>
 #include <Seira/program/member.hpp>
 
 #include <concepts>
@@ -16,16 +16,13 @@ namespace Seira {
 
 /// Blocks that do not wait on each other, as a part of a program. See `stage`.
 template <class Count, class Work, class Needs = Impl::NeedsAll>
-struct Stage {
-  static constexpr bool is_seira_program = true;
-  static constexpr bool impl_overlaps = !std::is_same_v<Needs, Impl::NeedsAll>;
-
+struct Stage : Impl::BlockStage<Count, Work, Needs> {
   /// A copy whose blocks each get scratch of a level, as from `Kokkos::TeamPolicy`. `PerThread`
   /// counts the width.
   template <ScratchRequest... Requests>
   [[nodiscard]] Stage with_scratch(int level, const Requests&... requests) const {
     Stage copy = *this;
-    copy.impl_shape.requested.set({"Stage::with_scratch", impl_shape.label.str()}, level,
+    copy.impl_shape.requested.set({"Stage::with_scratch", this->impl_shape.label.str()}, level,
                                   requests...);
     return copy;
   }
@@ -42,35 +39,8 @@ struct Stage {
           needs(std::int64_t{}).size();
         },
         "Seira: after() takes a const callable from a block's index to a Kokkos::Array of indices");
-    return {impl_shape, impl_count, impl_work, needs};
+    return {{{}, this->impl_shape, this->impl_count, this->impl_work, needs}};
   }
-
-  template <class Visit>
-  void impl_visit(const Visit& visit) {
-    visit(*this);
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t impl_first_count() const {
-    return Impl::peek_count(impl_count);
-  }
-
-  template <bool Report, class Exec>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Impl::Crew<Exec>& crew) const {
-    int blocks = 0;
-    if (!Impl::read_count(crew, impl_count, impl_shape.label, blocks)) return false;
-    if (blocks == 0) {
-      if constexpr (requires { impl_work.reducer; }) return impl_work.finish(crew, 0);
-      if constexpr (Report) crew.end_reported_stage(0, 1);
-      return true;
-    }
-    const Impl::Tasks<Exec, Needs> tasks(crew, impl_shape, impl_needs, blocks);
-    return crew.begin_stage(tasks.count, impl_overlaps) && impl_work.template run<Report>(tasks);
-  }
-
-  Impl::StageShape impl_shape;
-  Count impl_count;
-  Work impl_work;
-  Needs impl_needs = {};
 };
 
 /// `body(block)` for each of `blocks` blocks, with a `StageMember` of the given width.

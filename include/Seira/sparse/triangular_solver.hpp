@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/sparse/impl/solver_base.hpp>
-#include <Seira/sparse/impl/substitution.hpp>
+#include <Seira/instance/parallel_for.hpp>
+#include <Seira/ordered/parallel_for.hpp>
+#include <Seira/sparse/concepts.hpp>
+#include <Seira/sparse/impl/triangular_state.hpp>
+#include <Seira/sparse/options.hpp>
 #include <cstdint>
 #include <memory>
 
@@ -28,10 +31,10 @@ class TriangularSolver {
     const Impl::Call call{"TriangularSolver", label};
     const Impl::CheckScope checked =
         Impl::check_reading(instance, call, true, row_map, entries, values);
-    m_state = std::make_unique<State>(
+    m_state = std::make_shared<State>(
         instance, Impl::read_pattern(instance, row_map, entries, values.extent(0), call),
         values.extent(0), triangle, diagonal, call);
-    set_values(instance, values, call);
+    m_state->set_values(instance, values, call);
   }
 
   template <CompressedRows Matrix>
@@ -40,13 +43,18 @@ class TriangularSolver {
       : TriangularSolver(instance, matrix.graph.row_map, matrix.graph.entries, matrix.values,
                          triangle, diagonal) {}
 
+  // Its stages share its state, but a copy would not be a solver of its own.
+  TriangularSolver(TriangularSolver&&) noexcept = default;
+  TriangularSolver& operator=(TriangularSolver&&) noexcept = default;
+  ~TriangularSolver() = default;
+
   [[nodiscard]] std::int64_t rows() const {
     return Impl::state_of(m_state, {"TriangularSolver::rows", ""}).rows();
   }
 
   /// The length of the longest chain of dependent rows.
   [[nodiscard]] std::int64_t levels() const {
-    return Impl::state_of(m_state, {"TriangularSolver::levels", ""}).levels;
+    return Impl::state_of(m_state, {"TriangularSolver::levels", ""}).levels();
   }
 
   /// Solves for each column, after the work already on the instance; the host does not wait for a
@@ -62,10 +70,23 @@ class TriangularSolver {
   void solve(const Instance<Exec>& instance, const B& b, const X& x, Transpose transpose,
              const Label& label = "Seira::TriangularSolver::solve") const {
     const Impl::Call call{"TriangularSolver::solve", label};
-    State& self = Impl::state_of(m_state, call);
-    const auto operands = self.operands(instance, b, x, Impl::Aliasing::SameColumns, call);
-    self.run(instance, call, b, x,
-             [&] { self.substitution.solve(instance, operands, transpose, call); });
+    Impl::state_of(m_state, call).solve(instance, b, x, transpose, call);
+  }
+
+  /// `solve` as a stage of a program. The stage keeps the solver and the Views alive, and a
+  /// run takes the values that the solver has then.
+  template <ColumnsOn<Exec, Scalar> B, WritableColumnsOn<Exec, Scalar> X>
+  [[nodiscard]] auto solve_stage(
+      const B& b, const X& x, const Label& label = "Seira::TriangularSolver::solve_stage") const {
+    return solve_stage(b, x, Transpose::No, label);
+  }
+
+  template <ColumnsOn<Exec, Scalar> B, WritableColumnsOn<Exec, Scalar> X>
+  [[nodiscard]] auto solve_stage(
+      const B& b, const X& x, Transpose transpose,
+      const Label& label = "Seira::TriangularSolver::solve_stage") const {
+    return Impl::solver_stage({"TriangularSolver::solve_stage", label}, m_state, b, x,
+                              Impl::Aliasing::SameColumns, transpose);
   }
 
   /// Takes new values for the same structure, with no new analysis. To check a stored diagonal the
@@ -73,40 +94,14 @@ class TriangularSolver {
   template <ScalarVectorOn<Exec, Scalar> Values>
   void update_values(const Instance<Exec>& instance, const Values& values) {
     const Label label = values.label();
-    set_values(instance, values, {"TriangularSolver::update_values", label});
+    const Impl::Call call{"TriangularSolver::update_values", label};
+    Impl::state_of(m_state, call).set_values(instance, values, call);
   }
 
  private:
-  struct State : Impl::SolverBase<Exec> {
-    State(const Instance<Exec>& instance, const Impl::Pattern& pattern, std::size_t value_count,
-          Triangle triangle, Diagonal kind, const Impl::Call& call)
-        : Impl::SolverBase<Exec>(instance, pattern.rows, value_count),
-          diagonal(kind == Diagonal::Stored ? Impl::select_diagonal(instance, pattern, call)
-                                            : Impl::Pattern()),
-          substitution(instance, Impl::select(instance, pattern, Impl::portion_of(triangle), call),
-                       triangle, call),
-          levels(substitution.method().levels()) {}
+  using State = Impl::TriangularState<Exec, Scalar>;
 
-    Impl::Pattern diagonal;  ///< without rows for a unit diagonal
-    Impl::Substitution<Exec, Scalar> substitution;
-    std::int64_t levels;
-    Impl::MatrixValues<Scalar> matrix;
-  };
-
-  template <class Values>
-  void set_values(const Instance<Exec>& instance, const Values& view, const Impl::Call& call) {
-    State& self = Impl::state_of(m_state, call);
-    const Impl::CheckScope checked =
-        Impl::check_reading(instance, call, self.diagonal.rows > 0, view);
-    auto fresh = Impl::MatrixValues<Scalar>::copy(instance, self.values(instance, view, call),
-                                                  view.extent(0), self.diagonal, call);
-    self.run(instance, call, [&] {
-      self.substitution.set_values(instance, fresh.all.data(), fresh.pivots());
-      self.matrix = std::move(fresh);
-    });
-  }
-
-  std::unique_ptr<State> m_state;
+  std::shared_ptr<State> m_state;
 };
 
 template <class Exec, class RowMap, class Entries, class Values, class... Rest>

@@ -12,11 +12,9 @@ namespace Seira::Impl {
 template <class Functor, class Tag, class Index, class T>
 struct FunctorScan {
   using value_type = T;
-  static constexpr int threads = 256;
-  static constexpr bool short_of_registers = sizeof(T) == 8;
-  static constexpr int strip = sizeof(T) < 8 ? 2 : 1;
-  static constexpr int rows = short_of_registers ? 15 : std::clamp<int>(64 / sizeof(T), 1, 16);
-  static constexpr int teams_per_multiprocessor = short_of_registers ? 4 : sizeof(T) < 8 ? 3 : 1;
+  using Tuning = FunctorScanTuning<T>;
+  static constexpr int strip = Tuning::strip;
+  static constexpr int rows = Tuning::rows;
 
   Functor functor;
   std::int64_t offset;
@@ -89,9 +87,6 @@ struct FunctorScan {
     for (std::int64_t i = begin; i < end; ++i) call(i, prefix.value, true);
     if (grand_total != nullptr && end == size) *grand_total = prefix.value;
   }
-
-  /// The kernel of an empty range.
-  KOKKOS_FUNCTION void operator()(int /*index*/) const { *grand_total = start().value; }
 
  private:
   SEIRA_IMPL_HOST_CALLS_ALLOWED

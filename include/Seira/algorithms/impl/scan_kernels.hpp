@@ -4,6 +4,7 @@
 // The single-pass scan, for any `Problem`: the elements of a scan, their operator, and what becomes
 // of the results. view_scan.hpp and functor_scan.hpp have the two kinds.
 
+#include <Seira/algorithms/impl/scan_tuning.hpp>
 #include <Seira/ordered/mailbox.hpp>
 #include <Seira/ordered/parallel_for.hpp>
 #include <algorithm>
@@ -27,6 +28,29 @@ struct Prefix {
   }
 };
 
+/// A scan that has a grand total needs one block even if it has no elements.
+template <class Problem>
+[[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t count_tiles(
+    [[maybe_unused]] const Problem& problem, std::int64_t size, std::int64_t tile_size) {
+  if constexpr (requires { problem.grand_total; }) {
+    if (size == 0 && problem.grand_total != nullptr) return 1;
+  }
+  return size == 0 ? 0 : (size - 1) / tile_size + 1;
+}
+
+/// Does the work of that block, and tells whether this is it.
+template <class Problem, class Member>
+[[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool total_empty_scan(
+    [[maybe_unused]] const Problem& problem, [[maybe_unused]] const Member& block,
+    [[maybe_unused]] std::int64_t size) {
+  if constexpr (requires { problem.grand_total; }) {
+    if (size == 0 && block.team_rank() == 0) *problem.grand_total = problem.start().value;
+    return size == 0;
+  } else {
+    return false;
+  }
+}
+
 /// A GPU team keeps its tile in registers. No tile takes whatever happens to be ready: with L the
 /// subgroup size, it joins the prefix of a section of L^2 tiles, then the totals of later groups of
 /// L, then those of the earlier tiles in its group. Only the sections form a chain. It totals the
@@ -34,19 +58,20 @@ struct Prefix {
 template <class Exec, class Problem>
 struct TileScan {
   using T = typename Problem::value_type;
+  using Tuning = typename Problem::Tuning;
   using Lanes = Subgroup<Exec>;
   static constexpr int lanes = Lanes::size;
-  static constexpr int threads = Problem::threads;
+  static constexpr int threads = Tuning::threads;
   static constexpr int subgroups = threads / lanes;
-  static constexpr int strip = Problem::strip;
-  static constexpr int rows = Problem::rows;
+  static constexpr int strip = Tuning::strip;
+  static constexpr int rows = Tuning::rows;
   static constexpr int row_size = lanes * strip;
   static constexpr int tile_size = threads * strip * rows;
-  static constexpr int recent_groups = 2;
+  static constexpr int recent_groups = scan_recent_groups;
   static_assert(subgroups >= 2 + recent_groups);
   /// Whether what precedes each strip waits in scratch. Wider subgroups come with more registers
   /// and less scratch.
-  static constexpr bool parks = Problem::short_of_registers && lanes == 32;
+  static constexpr bool parks = Tuning::short_of_registers && lanes == 32;
 
   struct Shared {
     T subgroup_totals[subgroups];
@@ -59,7 +84,7 @@ struct TileScan {
   static constexpr std::size_t scratch_bytes = sizeof(Shared) + alignof(T);
 
   Problem problem;
-  std::int64_t size;
+  std::int64_t full_size;
   /// Tile totals, then group totals, then the prefixes of sections.
   Mailbox<T> box;
 
@@ -67,7 +92,18 @@ struct TileScan {
     return tiles + 2 * (tiles / lanes + 1);
   }
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t blocks_for(std::int64_t size) const {
+    return count_tiles(problem, size, tile_size);
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
+    (*this)(block, full_size);
+  }
+
+  /// Scans the first `size` elements.
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const OrderedMember<Exec>& block,
+                                              std::int64_t size) const {
+    if (total_empty_scan(problem, block, size)) return;
     const std::int64_t tile = block.index();
     const int lane = block.team_rank() % lanes;
     const int subgroup = block.team_rank() / lanes;
@@ -228,16 +264,28 @@ struct TileScan {
 template <class Exec, class Problem>
 struct CacheScan {
   using T = typename Problem::value_type;
-  static constexpr std::int64_t tile_bytes = std::int64_t{128} << 10;
   /// Slots lie a cache line apart. Two are enough, since a tile puts only after it has read.
   static constexpr int spacing = 16;
 
   Problem problem;
-  std::int64_t size;
-  std::int64_t tile_size;
+  std::int64_t full_size;
+  int threads;
   Mailbox<T> box;
 
-  void operator()(const OrderedMember<Exec>& block) const {
+  [[nodiscard]] std::int64_t tile_size_for(std::int64_t size) const {
+    const std::int64_t cached = std::max<std::int64_t>(16, host_scan_tile_bytes / sizeof(T));
+    return threads == 1 ? std::max<std::int64_t>(size, 1)
+                        : std::min(cached, (size / threads / 256 + 1) * 256);
+  }
+  [[nodiscard]] std::int64_t blocks_for(std::int64_t size) const {
+    return count_tiles(problem, size, tile_size_for(size));
+  }
+
+  void operator()(const OrderedMember<Exec>& block) const { (*this)(block, full_size); }
+
+  void operator()(const OrderedMember<Exec>& block, std::int64_t size) const {
+    if (total_empty_scan(problem, block, size)) return;
+    const std::int64_t tile_size = tile_size_for(size);
     const std::int64_t tile = block.index();
     const std::int64_t begin = tile * tile_size;
     const std::int64_t end = std::min(begin + tile_size, size);
@@ -252,28 +300,24 @@ struct CacheScan {
   }
 };
 
+/// A scan of `size` elements as ordered work.
 template <class Exec, class Problem>
-void launch_scan(const Instance<Exec>& instance, const Label& label, std::int64_t size,
-                 const Problem& problem) {
+auto scan_work(const Instance<Exec>& instance, std::int64_t size, const Problem& problem) {
   using T = typename Problem::value_type;
-  if (size == 0) return;
   if constexpr (is_gpu<Exec>) {
     using Kernel = TileScan<Exec, Problem>;
-    const std::int64_t tiles = (size - 1) / Kernel::tile_size + 1;
-    OrderedPolicy<Exec, RegistersFor<Kernel::threads, Problem::teams_per_multiprocessor>> policy(
-        tiles, Kernel::threads);
+    using Bounds = RegistersFor<Kernel::threads, Problem::Tuning::teams_per_multiprocessor>;
+    OrderedPolicy<Exec, Bounds> policy(count_tiles(problem, size, Kernel::tile_size),
+                                       Kernel::threads);
     policy.set_mailbox_only().set_scratch_size(0, Kokkos::PerTeam(Kernel::scratch_bytes));
-    Seira::parallel_for(instance, label, policy,
-                        Kernel{problem, size, Mailbox<T>::shared(instance, Kernel::slots(tiles))});
+    return OrderedWork{
+        policy,
+        Kernel{problem, size, Mailbox<T>::shared(instance, Kernel::slots(policy.blocks()))}};
   } else {
     using Kernel = CacheScan<Exec, Problem>;
-    const auto box = Mailbox<T>::shared(instance, 2 * Kernel::spacing);
-    const int threads = concurrency_of(InstanceAccess::exec(instance));
-    const std::int64_t cached = std::max<std::int64_t>(16, Kernel::tile_bytes / sizeof(T));
-    const std::int64_t tile_size =
-        threads == 1 ? size : std::min(cached, (size / threads / 256 + 1) * 256);
-    Seira::parallel_for(instance, label, OrderedPolicy<Exec>((size - 1) / tile_size + 1, 1),
-                        Kernel{problem, size, tile_size, box});
+    const Kernel kernel{problem, size, concurrency_of(InstanceAccess::exec(instance)),
+                        Mailbox<T>::shared(instance, 2 * Kernel::spacing)};
+    return OrderedWork{OrderedPolicy<Exec>(kernel.blocks_for(size), 1), kernel};
   }
 }
 

@@ -35,18 +35,12 @@ struct alignas(std::max(alignof(T),
   }
 };
 
-/// A GPU's bandwidth follows the bytes that its tiles hold, so `Large` ones fill the registers.
 template <class In, class T, class Op, class Transform, bool Exclusive, bool Large>
 struct ViewScan {
   using value_type = T;
-  static constexpr bool small = sizeof(T) <= 8;
-  static constexpr int threads = 256;
-  static constexpr int strip = std::clamp<int>(16 / sizeof(T), 1, 4);
-  static constexpr int rows = small ? (Large ? 16 : 4) : std::max<int>(1, 96 / sizeof(T));
-  static constexpr int teams_per_multiprocessor = small ? 2 : 1;
-  static constexpr bool short_of_registers = Large && sizeof(T) == 8;
-  /// Memory streams into the cache this many bytes ahead of the tiles, whatever they wait for.
-  static constexpr int lead = 6 << 20;
+  using Tuning = ViewScanTuning<T, Large>;
+  static constexpr int strip = Tuning::strip;
+  static constexpr int rows = Tuning::rows;
 
   Vector<const In> in;
   Vector<T> out;
@@ -88,7 +82,7 @@ struct ViewScan {
                                             std::int64_t size) const {
     constexpr int line = 128;
     constexpr std::int64_t bytes = sizeof(In);
-    const std::int64_t ahead = tile * TileSize * bytes + lead;
+    const std::int64_t ahead = tile * TileSize * bytes + scan_prefetch_bytes;
     if (in.stride != 1 || ahead + TileSize * bytes > size * bytes) return;
     for (int at = thread * line; at < TileSize * bytes; at += Threads * line) {
       Seira::prefetch(reinterpret_cast<const char*>(in.data) + ahead + at);
@@ -126,7 +120,7 @@ struct ViewScan {
   void sweep(std::int64_t begin, std::int64_t end, std::int64_t size,
              const Prefix<T>& prefix) const {
     if constexpr (plain_sum) {
-      constexpr std::int64_t beyond_caches = (std::int64_t{64} << 20) / sizeof(T);
+      constexpr std::int64_t beyond_caches = host_scan_cached_bytes / sizeof(T);
       if (in.stride == 1 && out.stride == 1) {
         Sums::running(as_summable(in.data + begin), as_summable(out.data + begin), end - begin,
                       static_cast<Summable>(prefix.empty ? T{} : prefix.value), Exclusive,

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <Seira/algorithms/impl/wavefront_tuning.hpp>
 #include <Seira/algorithms/tile.hpp>
 #include <Seira/algorithms/wavefront_options.hpp>
 #include <Seira/ordered/parallel_for.hpp>
+#include <Seira/program/impl/ordered_stage.hpp>
 
 #include <algorithm>
 #include <concepts>
@@ -62,21 +64,14 @@ struct WavefrontKernel {
       std::invocable<const Body&, const OrderedMember<Exec>&, const Tile<Rank>&>;
 };
 
-template <class Exec, int Rank>
-constexpr std::int64_t default_tile_size(int axis) {
-  if (is_gpu<Exec>) return Rank == 2 ? 32 : 8;
-  return axis == Rank - 1 ? 128 : Rank == 2 ? 64 : 8;
-}
-
+/// A sweep as ordered work.
 template <class Exec, int Rank, class Body>
-void sweep(const Instance<Exec>& instance, const Label& label, const Extents<Rank>& extents,
-           const Extents<Rank>& tile, const Body& body, const WavefrontOptions& options) {
+auto wavefront_work(const Call& call, const Extents<Rank>& extents, const Extents<Rank>& tile,
+                    const Body& body, const WavefrontOptions& options) {
   using Kernel = WavefrontKernel<Exec, Rank, Body>;
   static_assert(Kernel::takes_tiles || Kernel::takes_cells,
                 "Seira: a wavefront's body takes a cell's indices, or a const "
                 "Seira::OrderedMember<Exec>& and a const Seira::Tile<Rank>&");
-  const Call call{"wavefront", label};
-  check_callable(&queue_of(instance), call);
   if (extents.automatic) call.fail("only the tile size can be Kokkos::AUTO");
   Kernel kernel{body};
   double cells_a_tile = 1;
@@ -95,7 +90,7 @@ void sweep(const Instance<Exec>& instance, const Label& label, const Extents<Ran
     cells_a_tile *= static_cast<double>(kernel.tile_size[axis]);
     tiles *= static_cast<double>(kernel.tiles[axis]);
   }
-  if (tiles == 0) return;
+  if (tiles == 0) return OrderedWork{OrderedPolicy<Exec>(0), kernel};
   if (cells_a_tile > 0x1p30 || tiles > 0x1p56)
     call.fail("a tile has at most 2^30 cells, and a sweep at most 2^56 tiles");
 
@@ -109,15 +104,51 @@ void sweep(const Instance<Exec>& instance, const Label& label, const Extents<Ran
   int team_size = 1;
   if (is_gpu<Exec>) {
     const auto lines = static_cast<std::int64_t>(cells_a_tile) / kernel.tile_size[Rank - 1];
-    team_size = options.team_size != 0 ? options.team_size
-                                       : static_cast<int>(std::min<std::int64_t>(lines, 256));
+    team_size = options.team_size != 0
+                    ? options.team_size
+                    : static_cast<int>(std::min<std::int64_t>(lines, most_wavefront_threads));
   }
-  const CheckScope checked(queue_of(instance), call, [&](Uses& uses) { uses.search(body); });
-  // Teams beyond a few diagonals would only poll.
   OrderedPolicy<Exec> policy(diagonals * kernel.lines, team_size);
-  policy.set_max_teams(std::min<std::int64_t>(options.max_teams, 3 * kernel.lines));
-  Seira::parallel_for(instance, label,
-                      policy.set_scratch_size(0, Kokkos::PerTeam(options.scratch_bytes)), kernel);
+  policy.set_max_teams(std::min<std::int64_t>(options.max_teams, useful_diagonals * kernel.lines))
+      .set_scratch_size(0, Kokkos::PerTeam(options.scratch_bytes))
+      .set_subteams_allowed(options.subteams_allowed);
+  return OrderedWork{policy, kernel};
 }
+
+template <class Exec, int Rank, class Body>
+void launch_wavefront(const Instance<Exec>& instance, const Call& call,
+                      const Extents<Rank>& extents, const Extents<Rank>& tile, const Body& body,
+                      const WavefrontOptions& options) {
+  check_callable(&queue_of(instance), call);
+  const auto work = wavefront_work<Exec>(call, extents, tile, body, options);
+  if (work.policy.blocks() == 0) return;
+  const CheckScope checked(queue_of(instance), call, [&](Uses& uses) { uses.search(body); });
+  execute_by_launch(instance, call.label, work);
+}
+
+/// What `wavefront_stage` returns.
+template <int Rank, class Body>
+struct WavefrontStage : ProgramPart {
+  Label label;
+  Extents<Rank> extents;
+  Extents<Rank> tile;
+  Body body;
+  WavefrontOptions options;
+
+  void impl_describe(Uses& uses) const { uses.search(body, &label); }
+
+  template <class Exec>
+  [[nodiscard]] auto impl_bind(Binding<Exec>& /*binding*/) const {
+    const Call call{"wavefront_stage", label};
+    const auto work = wavefront_work<Exec>(call, extents, tile, body, options);
+    if (work.policy.blocks() > max_stage_blocks) {
+      call.fail("a stage has at most 2^32 - 2 blocks, but these tiles need " +
+                std::to_string(work.policy.blocks()));
+    }
+    // `Tile::for_each_cell` is right with any number of threads.
+    constexpr bool tiles = WavefrontKernel<Exec, Rank, Body>::takes_tiles;
+    return stage_of<tiles ? TeamUse::AsPolicySays : TeamUse::AnySize>(label, work);
+  }
+};
 
 }  // namespace Seira::Impl

@@ -20,13 +20,18 @@ __device__ inline void* shared_memory() {
   return seira_shared_memory;
 }
 
+/// All kinds of value use one place, so that a kernel's static shared memory has a known bound.
+__device__ inline SharedValue& shared_value() {
+  __shared__ SharedValue value;
+  return value;
+}
+
 template <class Draw>
-__device__ Device::Word share(const Draw& draw) {
-  __shared__ Device::Word word;
+__device__ auto share(const Draw& draw) {
   // The first thread has just signalled; another warp draws meanwhile.
-  if (thread_index() + 1 == thread_count()) word = draw();
+  if (thread_index() + 1 == thread_count()) shared_value().set(draw());
   __syncthreads();
-  return word;
+  return shared_value().get<decltype(draw())>();
 }
 
 }  // namespace Gpu
@@ -55,9 +60,9 @@ struct TeamBackend<Gpu::Exec> {
     return Gpu::properties(exec).sharedMemPerBlock - reduction_bytes(team_size) - static_bytes;
   }
 
-  template <class Driver, class Policy>
+  template <class Kernel, class Policy>
   static int resident_teams(const Policy& policy) {
-    using Closure = Kokkos::Impl::ParallelFor<Driver, Policy>;
+    using Closure = Kokkos::Impl::ParallelFor<Kernel, Policy>;
     const auto kernel = Gpu::Launch<Closure, typename Policy::launch_bounds>::get_kernel_func();
     const int team_size = policy.team_size();
     const Gpu::DeviceScope scope(Gpu::device_of(policy.space()));
@@ -73,15 +78,24 @@ struct TeamBackend<Gpu::Exec> {
   class Team {
    public:
     KOKKOS_FUNCTION Team(const Member& member, Context /*context*/, const TeamScratch& scratch)
-        : m_scratch(scratch), m_rank(member.league_rank()), m_size(member.team_size()) {}
+        : m_scratch(scratch), m_size(member.team_size()) {
+      m_scratch.level_one += static_cast<std::size_t>(member.league_rank()) * scratch.bytes[1];
+    }
+
+    /// Gives later members only `bytes` of scratch, from `offsets` on. Both are by level.
+    KOKKOS_FUNCTION void narrow_scratch(const std::uint32_t (&offsets)[2],
+                                        const std::uint32_t (&bytes)[2]) {
+      m_offset += offsets[0];
+      m_scratch = {{bytes[0], bytes[1]}, m_scratch.level_one + offsets[1]};
+    }
 
     [[nodiscard]] KOKKOS_FUNCTION Member member(int league_rank, int league_size) const {
       void* shared = nullptr;
       KOKKOS_IF_ON_DEVICE((shared = Gpu::shared_memory();))
       return {shared,
-              reduction_bytes(m_size),
+              reduction_bytes(m_size) + m_offset,
               m_scratch.bytes[0],
-              m_scratch.level_one + static_cast<std::size_t>(m_rank) * m_scratch.bytes[1],
+              m_scratch.level_one,
               m_scratch.bytes[1],
               league_rank,
               league_size};
@@ -107,14 +121,14 @@ struct TeamBackend<Gpu::Exec> {
     }
 
     template <class Draw>
-    [[nodiscard]] KOKKOS_FUNCTION Device::Word share(const Draw& draw) const {
+    [[nodiscard]] KOKKOS_FUNCTION auto share(const Draw& draw) const {
       KOKKOS_IF_ON_DEVICE((return Gpu::share(draw);))
       KOKKOS_IF_ON_HOST((return draw();))
     }
 
    private:
     TeamScratch m_scratch;
-    int m_rank;
+    std::uint32_t m_offset = 0;
     int m_size;
   };
 };

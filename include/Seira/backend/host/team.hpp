@@ -28,7 +28,7 @@ struct HostTeamBackend {
     return static_cast<std::size_t>(Kokkos::TeamPolicy<Exec>::scratch_size_max(0));
   }
 
-  template <class Driver, class Policy>
+  template <class Kernel, class Policy>
   static int resident_teams(const Policy& policy) {
     return std::max(1, concurrency_of(policy.space()) / policy.team_size());
   }
@@ -69,9 +69,10 @@ struct HostTeamBackend {
 
     /// A barrier that hands every thread the result of `draw`, which one of them calls.
     template <class Draw>
-    [[nodiscard]] KOKKOS_FUNCTION Device::Word share(const Draw& draw) const {
+    [[nodiscard]] KOKKOS_FUNCTION auto share(const Draw& draw) const {
       KOKKOS_IF_ON_HOST((if (m_size == 1) return draw();
-                         collective([&] { m_shared->word = draw(); }); return m_shared->word;))
+                         collective([&] { m_shared->value.set(draw()); });
+                         return m_shared->value.template get<decltype(draw())>();))
       KOKKOS_IF_ON_DEVICE((return draw();))
     }
 
@@ -82,7 +83,7 @@ struct HostTeamBackend {
       std::atomic<bool> failed{false};
       std::atomic<bool> verdict{false};
       std::atomic<bool> all_left{false};
-      Device::Word word = 0;
+      SharedValue value = {};
     };
     static_assert(sizeof(Shared) <= reserved_scratch);
 

@@ -22,18 +22,15 @@ class Allocation final : public ViewRecord {
   /// `destroy` ends the elements' lives, once no work can be using them.
   void set_destructor(std::function<void()> destroy) { m_destroy = std::move(destroy); }
 
-  /// Whoever locks the result keeps the memory from being released meanwhile.
-  [[nodiscard]] std::weak_ptr<void> borrow() {
-    m_shared = std::make_shared<PooledMemory>(std::move(m_block));
-    return m_shared;
-  }
+  /// `take` gets the memory when the last View lets go, in place of the pool.
+  void set_receiver(std::function<void(PooledMemory)> take) { m_take = std::move(take); }
 
  private:
   friend void close_allocations();
 
   Place m_place;
   PooledMemory m_block;
-  std::shared_ptr<PooledMemory> m_shared;  ///< holds the block after `borrow`
+  std::function<void(PooledMemory)> m_take;
   std::function<void()> m_destroy;
   Allocation* m_previous = nullptr;
   Allocation* m_next = nullptr;

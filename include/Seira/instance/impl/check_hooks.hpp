@@ -15,8 +15,14 @@ namespace Seira::Impl {
 
 /// What an operation is known to touch, and the closures in which to look for more.
 struct Uses {
+  struct Closure {
+    std::span<const std::byte> bytes;
+    /// May be null. What it declares holds for this closure alone.
+    const Label* label;
+  };
+
   std::vector<Access> exact;
-  std::vector<std::span<const std::byte>> closures;
+  std::vector<Closure> closures;
   /// It promises to end with a local fence. No other fence within it counts.
   bool fences = false;
 
@@ -28,10 +34,10 @@ struct Uses {
   void write(const Memory& memory) {
     exact.push_back(Access::to(memory, true));
   }
-  template <class Closure>
-  void search(const Closure& closure) {
-    closures.emplace_back(reinterpret_cast<const std::byte*>(std::addressof(closure)),
-                          sizeof(Closure));
+  template <class Functor>
+  void search(const Functor& functor, const Label* label = nullptr) {
+    closures.push_back(
+        {{reinterpret_cast<const std::byte*>(std::addressof(functor)), sizeof(Functor)}, label});
   }
 };
 

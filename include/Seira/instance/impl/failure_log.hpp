@@ -19,7 +19,7 @@ struct Failure {
   Time reported = 0;  ///< when a host wait first threw it
 };
 
-/// Where kernels leave their failures. It also owns whatever else they keep between launches.
+/// Where kernels leave their failures.
 class FailureSource {
  public:
   FailureSource() = default;

@@ -44,6 +44,15 @@ enum class Origin : std::uint8_t {
   Private,  ///< Seira's own too, but for one user at a time
 };
 
+/// What kernels keep on a queue from one launch to the next. The ordered layer defines it.
+class QueueWorkspace {
+ public:
+  QueueWorkspace() = default;
+  QueueWorkspace(const QueueWorkspace&) = delete;
+  QueueWorkspace& operator=(const QueueWorkspace&) = delete;
+  virtual ~QueueWorkspace() = default;
+};
+
 /// All that Seira keeps for one Kokkos instance; every handle to that instance shares it.
 class Queue : public std::enable_shared_from_this<Queue> {
  public:
@@ -66,9 +75,13 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// These need an `Operation` on this queue.
   [[nodiscard]] Coverage& coverage() noexcept { return m_coverage; }
   std::uint64_t count_launch();
+  [[nodiscard]] std::unique_ptr<QueueWorkspace>& workspace() noexcept { return m_workspace; }
 
   /// The local fence.
   void fence(const Call& call);
+
+  /// Frees the memory that its kernels used, once all its work is complete for good.
+  void close();
 
  private:
   friend class Operation;
@@ -83,6 +96,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   std::mutex m_order;
   Coverage m_coverage;
   std::uint64_t m_launches = 0;
+  std::unique_ptr<QueueWorkspace> m_workspace;
 };
 
 /// The queue whose order the calling thread holds, or null.

@@ -1,42 +1,44 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/instance/instance.hpp>
+#include <Seira/instance/impl/check_hooks.hpp>
 
+#include <exception>
+#include <memory>
 #include <mutex>
+#include <vector>
 
 namespace Seira::Impl {
 
-/// Orders the uses of one object that holds memory, on whichever instances they happen.
-template <class Exec>
+/// Orders the uses of one object that holds memory, such as a solver, on whichever instances they
+/// happen. A use follows the one before it, and nothing else on that use's instance.
 class UseOrder {
- public:
-  explicit UseOrder(const Instance<Exec>& first) : m_last(first) {}
+  friend class OrderedUse;
 
-  /// Runs `use` as one operation on `instance`, after all earlier uses.
-  template <class Use>
-  void run(const Instance<Exec>& instance, const Call& call, const Use& use) {
-    // The instance's order comes first, as it does for a caller inside `submit`.
-    const Operation operation(queue_of(instance), call);
-    const std::lock_guard lock(m_mutex);
-    if (m_last != instance) {
-      // The last use is all enqueued, so this needs no operation on the other instance.
-      Stream& last = queue_of(m_last).stream();
-      if (NativeEvent event = last.record()) {
-        queue_of(instance).stream().enqueue_wait(event);
-        last.recycle(event);
-      }
-      m_last = instance;
-    }
-    if (checking) Check::follow(queue_of(instance), m_point);
-    use();
-    if (checking) m_point = Check::mark(queue_of(instance));
-  }
+  /// The end of a use.
+  struct Mark;
+
+  std::mutex m_mutex;
+  std::shared_ptr<const Mark> m_last;
+};
+
+/// One use of some objects, as one operation of a queue. What is submitted during its life follows
+/// all earlier uses of those objects.
+class OrderedUse {
+ public:
+  /// An object may be listed more than once.
+  OrderedUse(Queue& queue, std::vector<UseOrder*> objects, const Call& call);
+  OrderedUse(const OrderedUse&) = delete;
+  OrderedUse& operator=(const OrderedUse&) = delete;
+  ~OrderedUse() noexcept(false);
 
  private:
-  std::mutex m_mutex;
-  Instance<Exec> m_last;
-  std::shared_ptr<const Check::Point> m_point;
+  Queue& m_queue;
+  /// The instance's order comes before the objects' locks, as it does for a caller inside `submit`.
+  Operation m_operation;
+  std::vector<UseOrder*> m_objects;
+  std::vector<std::unique_lock<std::mutex>> m_locks;
+  int m_exceptions = std::uncaught_exceptions();
 };
 
 }  // namespace Seira::Impl

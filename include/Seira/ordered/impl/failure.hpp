@@ -23,10 +23,8 @@ enum class Fault : std::uint8_t {
   TimedOut,        ///< `other` is the awaited block
   Diverged,        ///< the team's threads did not all reach a wait
   Exception,       ///< on a host; the launching call rethrows it
-  // The faults of programs, which name a stage or a loop.
-  StageAborted,  ///< `detail` is the code
-  BadCount,      ///< `detail` is the count
-  TripLimit,     ///< `detail` is the limit
+  /// A layer above numbers its own faults from here on, and describes them itself.
+  FirstOfOthers,
 };
 
 struct FaultDetails {
@@ -45,28 +43,34 @@ struct ShortText {
   [[nodiscard]] std::string str() const;
 };
 
+struct FailureRecord {
+  Word launch = 0;
+  FaultDetails details;
+  ShortText label;
+  /// The part of the launch that failed, if the launch has parts.
+  ShortText part;
+  /// Makes the message, on the host.
+  std::string (*describe)(const FailureRecord&) = nullptr;
+};
+
 /// Memory that a kernel shares with the host. Launches of an instance do not overlap, so there is
 /// one writer at a time. The host frees a record by zeroing its `launch`.
 struct FailureBoard {
-  struct Record {
-    Word launch = 0;
-    FaultDetails details;
-    ShortText label;
-    ShortText part;
-  };
   static constexpr int capacity = 32;
 
-  Record records[capacity];
+  FailureRecord records[capacity];
   /// The latest launch that failed and found the board full.
   Word overflow = 0;
 
   KOKKOS_FORCEINLINE_FUNCTION void post(Word launch, const FaultDetails& details,
-                                        const ShortText& label, const ShortText& part) {
-    for (Record& record : records) {
+                                        const ShortText& label, const ShortText& part,
+                                        decltype(FailureRecord::describe) describe) {
+    for (FailureRecord& record : records) {
       if (Device::load_acquire_system(&record.launch) != 0) continue;
       record.details = details;
       record.label = label;
       record.part = part;
+      record.describe = describe;
       Device::store_release_system(&record.launch, launch);
       return;
     }
@@ -74,6 +78,9 @@ struct FailureBoard {
   }
 };
 
-std::string describe(const FailureBoard::Record& record);
+/// What went wrong, for a fault of the ordered kernel's own.
+std::string cause_of(const FaultDetails& details);
+/// The whole message for a launch of `parallel_for`.
+std::string describe_launch_failure(const FailureRecord& record);
 
 }  // namespace Seira::Impl

@@ -49,8 +49,8 @@ TeamScratch scratch_for(const GeometryRequest& request, const Body& body, int te
            request.scratch.bytes(1, team_size, 0)}};
 }
 
-template <class Bounds, class Exec, class Driver>
-Geometry find_geometry(const Exec& exec, const GeometryRequest& request, const Driver& driver,
+template <class Bounds, class Exec, class Kernel>
+Geometry find_geometry(const Exec& exec, const GeometryRequest& request, const Kernel& kernel,
                        const Call& call) {
   using Teams = TeamBackend<Exec>;
   const auto check = [&](const char* what, std::size_t value, std::size_t limit) {
@@ -66,23 +66,30 @@ Geometry find_geometry(const Exec& exec, const GeometryRequest& request, const D
   const auto probe = hardware_policy<Bounds>(exec, 1, Kokkos::AUTO, request.vector_length, {});
   int size = request.team_size;
   if (size < 0) {
-    size = probe.team_size_recommended(driver, Kokkos::ParallelForTag());
-    while (size > 1 && scratch_for(request, driver.body, size).bytes[0] > level_zero_limit(size)) {
+    size = probe.team_size_recommended(kernel, Kokkos::ParallelForTag());
+    while (size > 1 && scratch_for(request, kernel.job, size).bytes[0] > level_zero_limit(size)) {
       size /= 2;
     }
   }
-  check("the team size", size, probe.team_size_max(driver, Kokkos::ParallelForTag()));
-  const TeamScratch scratch = scratch_for(request, driver.body, size);
+  check("the team size", size, probe.team_size_max(kernel, Kokkos::ParallelForTag()));
+  const TeamScratch scratch = scratch_for(request, kernel.job, size);
   check("level-0 scratch, in bytes a team,", scratch.bytes[0], level_zero_limit(size));
   check("level-1 scratch, in bytes a team,", scratch.bytes[1], probe.scratch_size_max(1));
 
   const auto policy = hardware_policy<Bounds>(exec, 1, size, request.vector_length, scratch);
-  return {size, request.vector_length, Teams::template resident_teams<Driver>(policy), scratch};
+  return {size, request.vector_length, Teams::template resident_teams<Kernel>(policy), scratch};
+}
+
+/// The largest team with which a kernel can be launched.
+template <class Bounds, class Exec, class Kernel>
+int largest_team(const Exec& exec, const Kernel& kernel) {
+  return hardware_policy<Bounds>(exec, 1, Kokkos::AUTO, 1, {})
+      .team_size_max(kernel, Kokkos::ParallelForTag());
 }
 
 /// `find_geometry`, remembered for a relaunch.
-template <class Exec, class Policy, class Driver>
-Geometry geometry_of(const Exec& exec, int device, const Policy& policy, const Driver& driver,
+template <class Exec, class Policy, class Kernel>
+Geometry geometry_of(const Exec& exec, int device, const Policy& policy, const Kernel& kernel,
                      const Call& call) {
   const GeometryRequest request{device, concurrency_of(exec), policy.team_size(),
                                 policy.vector_length(), policy.impl_scratch()};
@@ -90,8 +97,8 @@ Geometry geometry_of(const Exec& exec, int device, const Policy& policy, const D
   thread_local Geometry last;
   // A functor's own request for scratch can change between launches.
   if (request != last_request ||
-      scratch_for(request, driver.body, last.team_size).bytes[0] != last.scratch.bytes[0]) {
-    last = find_geometry<typename Policy::launch_bounds>(exec, request, driver, call);
+      scratch_for(request, kernel.job, last.team_size).bytes[0] != last.scratch.bytes[0]) {
+    last = find_geometry<typename Policy::launch_bounds>(exec, request, kernel, call);
     last_request = request;
   }
   return last;

@@ -1,22 +1,37 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-// The ticket, wait, abort and epoch protocol. It knows nothing of teams, so plain threads can
-// drive it. docs/ordered-kernel.md gives the argument that it cannot deadlock.
+// The ticket, wait, abort and epoch protocol. It knows nothing of a team's threads, so plain
+// threads can drive it. docs/protocol.md gives the argument that it cannot deadlock.
 
+#include <Seira/ordered/flags.hpp>
 #include <Seira/ordered/impl/failure.hpp>
 
 #include <cstdint>
 
 namespace Seira::Impl {
 
-/// An instance's words in the kernel's memory, each on a cache line of its own.
+/// An instance's words in the kernel's memory. The host never reads them.
 struct Control {
   struct alignas(128) Line {
     Word word = 0;
   };
-  /// Launches take turns: each draws from one counter and zeroes the other for the next.
-  Line tickets[2];
+
+  /// What one launch starts from. It is prepared by the launch before.
+  struct Turn {
+    Line tickets;
+    /// The serial numbers that earlier work of this epoch has taken.
+    alignas(128) Word used_serials = 0;
+    /// Raised once a launch that begins an epoch has cleared the flags and mailboxes.
+    Word cleared = 0;
+    /// Zero at first; the holder of ticket 0 may tell the other teams something here.
+    Word notice = 0;
+  };
+
+  /// Every launch adds `per_launch` in all, so the count tells each of its teams whose turn it is.
+  Line arrivals;
+  static constexpr Word per_launch = Word{1} << 32;
+  Turn turns[2];
   /// The latest launch that failed.
   Line failed;
   /// Written and read by the one thread that set `failed`.
@@ -24,58 +39,137 @@ struct Control {
   ShortText part;
 };
 
-/// How a thread stands with the failure of its launch.
+/// The memory of one mailbox.
+struct WordSpan {
+  Word* words;
+  std::int64_t count;
+};
+
+/// What a thread knows of the failure of its launch.
 enum class Health : std::uint8_t { Ok, Failed, FailedFirst };
 
 /// A block's flag passes through these.
 enum class Phase : std::uint8_t { Signalled = 0, Returned = 1 };
 
-/// One launch. Blocks have serial numbers that go on from launch to launch, and a flag holds the
-/// number of the latest block to reach it, so an old flag is simply too small: none is cleared.
-/// Flags form a ring, in which a block takes over a flag once its previous holder has returned.
+/// What a team learns when it joins a launch.
+struct Arrival {
+  Word ticket;
+  std::uint32_t first_serial;
+  std::uint8_t turn;
+  bool new_epoch;
+};
+
+/// One execution of ordered work, as one team sees it: a launch, or a stage of a program.
+///
+/// Blocks have serial numbers that go on from one execution to the next, and a flag holds the
+/// number of the latest block to reach it, so an old flag is simply too small. Flags form a ring,
+/// in which a block takes over a flag once its previous holder has returned.
 struct Protocol {
   static constexpr std::int64_t max_blocks = std::int64_t{1} << 60;
-
+  /// A mailbox tag is the low half of a serial number, and 0 is an empty slot. Before the numbers
+  /// pass this, a new epoch begins: flags and mailboxes are cleared, and numbers start again at 1.
+  static constexpr std::int64_t last_serial = 0xFFFFFFFE;
+  /// The low bits of a flag name the team that raised it.
+  static constexpr int team_bits = 14;
   static constexpr std::uint64_t untimed = ~std::uint64_t{0};
 
+  // The instance's memory. `words` holds the ring, and then one flag for each of `most_teams()`.
   Control* control = nullptr;
-  Word* flags = nullptr;
+  Word* words = nullptr;
+  std::uint32_t ring_size = 1;  ///< a power of two, up to 2^18
+  std::uint32_t flag_spacing = 1;
+  const WordSpan* mailboxes = nullptr;
+  int mailbox_count = 0;
+
+  /// The host's number for the launch, which only failures need.
   Word launch = 0;
-  Word first_serial = 1;
+
+  // The work.
   std::int64_t blocks = 0;
   std::uint64_t timeout_ns = 0;  ///< 0 is none
-  std::uint32_t ring_size = 1;   ///< a power of two
-  std::uint16_t flag_stride = 1;
-  std::uint8_t turn = 0;
+  int teams = 1;
   /// No block waits on a flag, so a flag need not wait for its block's writes.
   bool mailbox_only = false;
 
-  /// Called once in each launch.
-  KOKKOS_FORCEINLINE_FUNCTION void prepare_next_launch() const {
-    Device::store_relaxed(&control->tickets[1 - turn].word, 0);
+  // Set on the device.
+  int team = 0;
+  std::uint32_t first_serial = 1;
+  Word* tickets = nullptr;
+  /// What the ticket counter would hold for block 0.
+  Word ticket_base = 0;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int most_teams() const {
+    return static_cast<int>(ring_size / 16);
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint32_t word_count() const {
+    return ring_size * flag_spacing + most_teams();
+  }
+
+  [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION bool needs_new_epoch(Word used_serials,
+                                                                        std::int64_t count) {
+    return used_serials > 0 && used_serials + static_cast<Word>(count) > last_serial;
+  }
+
+  /// One thread of each team calls it, once. The team that gets ticket 0 prepares the next launch.
+  /// If an earlier kernel with the same `launch` has failed, no team gets a block.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Arrival arrive() const {
+    // These four do not depend on each other, so they share one trip to memory.
+    const Word arrivals = Device::fetch_add(&control->arrivals.word,
+                                            team == 0 ? Control::per_launch - (teams - 1) : 1);
+    const Word used_if_even = Device::load_relaxed(&control->turns[0].used_serials);
+    const Word used_if_odd = Device::load_relaxed(&control->turns[1].used_serials);
+    const bool skipped = has_failed();
+
+    const auto turn = static_cast<std::uint8_t>(arrivals / Control::per_launch % 2);
+    const Word ticket = Device::fetch_add(&control->turns[turn].tickets.word, 1);
+    Word used = turn == 0 ? used_if_even : used_if_odd;
+    const bool new_epoch = !skipped && needs_new_epoch(used, blocks);
+    if (new_epoch) used = 0;
+    if (ticket == 0) {
+      Control::Turn& next = control->turns[1 - turn];
+      Device::store_relaxed(&next.tickets.word, 0);
+      Device::store_relaxed(&next.used_serials, skipped ? used : used + blocks);
+      Device::store_relaxed(&next.cleared, 0);
+      Device::store_relaxed(&next.notice, 0);
+    }
+    return {skipped ? Word{max_blocks} : ticket, static_cast<std::uint32_t>(used + 1), turn,
+            new_epoch};
+  }
+
+  /// Every thread of the team calls it with the result of `arrive`.
+  KOKKOS_FORCEINLINE_FUNCTION void join(const Arrival& arrival) {
+    first_serial = arrival.first_serial;
+    tickets = &control->turns[arrival.turn].tickets.word;
+    ticket_base = 0;
+  }
+
+  /// Zeroes the share of one of `threads` threads of all flags and mailboxes, for a new epoch.
+  KOKKOS_FORCEINLINE_FUNCTION void clear(std::int64_t thread, std::int64_t threads) const {
+    SEIRA_NO_UNROLL
+    for (int each = -1; each < mailbox_count; ++each) {
+      const WordSpan span = each < 0 ? WordSpan{words, word_count()} : mailboxes[each];
+      SEIRA_NO_UNROLL
+      for (std::int64_t i = thread; i < span.count; i += threads)
+        Device::store_relaxed(span.words + i, 0);
+    }
   }
 
   /// The next block; `blocks` or more when none is left or the launch has failed.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word draw() const {
-    return Device::fetch_add(&control->tickets[turn].word, 1);
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word drawn() const {
-    return Device::load_relaxed(&control->tickets[turn].word);
+    return Device::fetch_add(tickets, 1) - ticket_base;
   }
 
   /// Skips the blocks not yet drawn, and returns how many tickets have been.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word close() const {
-    return Device::fetch_add(&control->tickets[turn].word, max_blocks);
+    return Device::fetch_add(tickets, max_blocks);
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word serial(std::int64_t block) const {
     return first_serial + static_cast<Word>(block);
   }
 
-  /// On true, what the block wrote before that phase is visible.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool reached(std::int64_t block, Phase phase) const {
-    return Device::load_acquire(flag(block)) >= mark(block, phase);
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_failed() const {
+    return Device::load_relaxed(&control->failed.word) == launch;
   }
 
   /// Fails the launch, unless it has failed already.
@@ -88,11 +182,8 @@ struct Protocol {
     (void)close();
   }
 
-  /// The same for a fault that names a part of the launch.
-  KOKKOS_FORCEINLINE_FUNCTION void fail_in(const ShortText& part, const FaultDetails& details,
-                                           Health& health) const {
-    if (health != Health::Ok) return;
-    fail(details, health);
+  /// Says which part of the launch the caller's failure happened in.
+  KOKKOS_FORCEINLINE_FUNCTION void name_part(const ShortText& part, Health health) const {
     if (health == Health::FailedFirst) control->part = part;
   }
 
@@ -102,23 +193,18 @@ struct Protocol {
                                                               std::int64_t awaited,
                                                               std::uint64_t& since,
                                                               Health& health) const {
-    if (Device::load_relaxed(&control->failed.word) == launch) {
+    if (has_failed()) {
       if (health == Health::Ok) health = Health::Failed;
       return false;
     }
+    // Another block may be waiting to learn that one of this team's left a slot unfilled.
+    if (defers_release() && released().value(team) < serial(block)) release_before(block);
     if (timeout_ns == 0 || since == untimed) return true;
     const std::uint64_t now = Device::nanoseconds();
     if (since == 0) since = now;
     if (now < since + timeout_ns) return true;
     fail({Fault::TimedOut, block, awaited}, health);
     return false;
-  }
-
-  /// Waits until an earlier block reaches a phase; false if the launch fails first.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool await(std::int64_t block, std::int64_t awaited,
-                                                       Phase phase, Health& health,
-                                                       std::uint64_t since = 0) const {
-    return spin([&] { return reached(awaited, phase); }, block, awaited, health, since);
   }
 
   template <class Done>
@@ -131,6 +217,15 @@ struct Protocol {
       Device::back_off(polls);
     }
     return true;
+  }
+
+  /// Waits until an earlier block reaches a phase, after which what it wrote before is visible.
+  /// False if the launch fails first.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool await(std::int64_t block, std::int64_t awaited,
+                                                       Phase phase, Health& health,
+                                                       std::uint64_t since = 0) const {
+    return spin([&] { return ring().value(place(awaited)) >= mark(awaited, phase); }, block,
+                awaited, health, since);
   }
 
   /// Waits for every `step`-th block from `begin` on, below `end`.
@@ -150,24 +245,49 @@ struct Protocol {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void publish(std::int64_t block, Phase phase, Health& health) const {
+    if (defers_release()) return ring().raise_unordered(place(block), mark(block, phase) | team);
     // This wait is not the user's, so the timeout does not apply.
     if (block >= ring_size && !await(block, block - ring_size, Phase::Returned, health, untimed))
       return;
-    if (mailbox_only) {
-      Device::store_relaxed(flag(block), mark(block, phase));
-    } else {
-      Device::store_release(flag(block), mark(block, phase));
-    }
+    ring().raise(place(block), mark(block, phase));
+  }
+
+  /// Whether a block's flag goes ahead of its writes, and names its team. That team releases the
+  /// writes of many blocks at once: whenever it has waited for long, and after its last block. Each
+  /// block then needs a flag to itself, since a later holder would hide the name.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool defers_release() const {
+    return mailbox_only && blocks <= ring_size && teams <= most_teams();
+  }
+
+  /// Releases the writes of the team's blocks below `end`, all of which have returned.
+  KOKKOS_FORCEINLINE_FUNCTION void release_before(std::int64_t end) const {
+    released().raise(team, serial(end));
+  }
+
+  /// Whether an earlier block has returned, and the caller sees all that it wrote.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_ended(std::int64_t block) const {
+    const Word flag = ring().value(place(block));
+    if (flag < mark(block, Phase::Returned)) return false;
+    return !defers_release() || released().value(flag % (1U << team_bits)) > serial(block);
   }
 
  private:
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* flag(std::int64_t block) const {
-    const std::uint32_t offset =
-        (static_cast<std::uint32_t>(block) & (ring_size - 1)) * flag_stride;
-    return flags + offset;
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Flags ring() const {
+    return Flags(words, flag_spacing);
   }
+  /// By team: the serial number below which its blocks' writes are released.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Flags released() const {
+    return Flags(words + ring_size * flag_spacing);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint32_t place(std::int64_t block) const {
+    return static_cast<std::uint32_t>(block) & (ring_size - 1);
+  }
+
+  /// Work of more than `last_serial` blocks needs all bits for its numbers. It has an epoch to
+  /// itself, so its marks meet no others.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word mark(std::int64_t block, Phase phase) const {
-    return 2 * serial(block) + static_cast<Word>(phase);
+    return (2 * serial(block) + static_cast<Word>(phase)) << (blocks > last_serial ? 0 : team_bits);
   }
 };
 

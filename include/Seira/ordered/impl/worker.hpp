@@ -3,6 +3,7 @@
 
 #include <Seira/backend/team.hpp>
 #include <Seira/ordered/impl/protocol.hpp>
+#include <Seira/ordered/impl/subteam.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -10,19 +11,55 @@
 
 namespace Seira::Impl {
 
-/// What one thread of a persistent team keeps from block to block.
+class FirstException;
+
+/// What one thread of a persistent team keeps from block to block. Its collectives are those of
+/// host/team.hpp, for the subteam if there is one.
 template <class Exec>
 struct Worker {
-  const Protocol& protocol;
+  Protocol protocol;
   typename TeamBackend<Exec>::Team team;
   /// The id of the queue whose mailboxes this launch may use.
   std::uint64_t mailbox_key;
-  /// Teams in this launch, and how many would fit at once.
-  int teams;
+  /// How many teams would fit at once.
   int resident_teams;
+  /// For a host.
+  FirstException* exception;
+  Subteam subteam = {};
   /// The team has seen every block below this signal.
   std::int64_t seen_all_before = 0;
   Health health = Health::Ok;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool in_subteam() const {
+    return is_gpu<Exec> && subteam.exists();
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_leader() const {
+    return in_subteam() ? subteam.rank() == 0 : team.is_leader();
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool all(bool vote) {
+    if (!in_subteam()) return team.all(vote);
+    const Subteam::Votes votes = subteam.barrier(!vote, false, protocol, health);
+    return votes.against + votes.leaving == 0;
+  }
+
+  /// Ends a body, and tells whether it went well on every thread.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool leave() {
+    if (!in_subteam()) return team.leave(health == Health::Ok);
+    return static_cast<int>(subteam.barrier(false, true, protocol, health).leaving) ==
+           subteam.size();
+  }
+
+  /// A barrier that gives the team its next ticket.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word draw() {
+    if (!in_subteam()) return team.share([this] { return protocol.draw(); });
+    if (subteam.rank() + 1 == subteam.size()) subteam.word() = protocol.draw();
+    return all(true) ? subteam.word() : Word{Protocol::max_blocks};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void fail(const FaultDetails& details) {
+    protocol.fail(details, health);
+  }
 };
 
 template <class Body, class Tag, class Member>

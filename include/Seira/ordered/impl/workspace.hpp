@@ -1,25 +1,18 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/instance/pool.hpp>
-#include <Seira/ordered/impl/protocol.hpp>
-#include <Seira/ordered/mailbox.hpp>
+#include <Seira/ordered/impl/mailbox_memory.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <vector>
 
 namespace Seira::Impl {
 
-/// What the ordered kernels of one instance keep between launches. All members but `drain` need an
+/// The memory that the ordered kernels of one instance keep between launches. All members need an
 /// `Operation` on that instance.
-class Workspace final : public FailureSource {
+class Workspace final : public QueueWorkspace {
  public:
-  /// A mailbox tag is the low half of a serial number, and 0 is an empty slot. Before the numbers
-  /// pass this, a new epoch begins: flags and mailboxes are cleared, and numbers start again at 1.
-  static constexpr Word last_serial = 0xFFFFFFFE;
-
   /// Makes the queue's workspace at its first use.
   static Workspace& of(Queue& queue, const Call& call);
 
@@ -28,11 +21,10 @@ class Workspace final : public FailureSource {
   Workspace& operator=(const Workspace&) = delete;
   ~Workspace() override;
 
-  /// The protocol of the next launch. It counts only once `launched` is called.
-  [[nodiscard]] Protocol begin(std::int64_t blocks, std::uint64_t timeout_ns);
-  void launched(const Protocol& protocol) noexcept;
-
+  /// With the instance's memory filled in.
+  [[nodiscard]] const Protocol& protocol() const noexcept { return m_protocol; }
   [[nodiscard]] FailureBoard* board() const noexcept { return m_board; }
+
   /// At least `bytes` for the next launch alone, with whatever the last one left in it.
   [[nodiscard]] char* level_one_scratch(std::size_t bytes, const Call& call) {
     return static_cast<char*>(reserve(m_scratch, bytes, call));
@@ -41,44 +33,33 @@ class Workspace final : public FailureSource {
   [[nodiscard]] void* launch_memory(std::size_t bytes, const Call& call) {
     return reserve(m_launch_memory, bytes, call);
   }
-  /// Has `bytes` at `data` zeroed at each new epoch, while `owner` lives.
-  void add_mailbox(const std::weak_ptr<void>& owner, void* data, std::size_t bytes);
 
+  [[nodiscard]] const std::shared_ptr<MailboxList>& mailboxes() const noexcept {
+    return m_mailboxes;
+  }
   [[nodiscard]] MailboxWords& shared_mailbox() noexcept { return m_shared_mailbox; }
 
-  /// Moves the serial numbers ahead, so that tests reach the end of an epoch.
-  void skip_to(Word serial) noexcept { m_next_serial = std::max(m_next_serial, serial); }
-
-  void drain(std::vector<Failure>& failures) override;
+  /// Uses up all but `count` serial numbers of the epoch, so that tests reach its end.
+  void leave_serials(std::int64_t count);
 
  private:
-  struct MailboxMemory {
-    std::weak_ptr<void> owner;
-    void* data;
-    std::size_t bytes;
-  };
-
   struct Reserve {
-    PooledMemory block;
+    PooledMemory memory;
     std::size_t bytes = 0;
   };
 
-  void* reserve(Reserve& memory, std::size_t bytes, const Call& call);
-  [[nodiscard]] std::size_t flag_bytes() const noexcept;
-  void begin_epoch();
+  void* reserve(Reserve& reserved, std::size_t bytes, const Call& call);
 
   Queue& m_queue;
-  Place m_working_place;
-  Place m_shared_place;
-  Protocol m_next;
-  Word m_next_serial = 1;
+  Place m_place;
+  Protocol m_protocol;
+  /// The queue's failure log owns it.
   FailureBoard* m_board = nullptr;
-  Word m_seen_overflow = 0;
 
+  std::shared_ptr<MailboxList> m_mailboxes = std::make_shared<MailboxList>();
   MailboxWords m_shared_mailbox;
   Reserve m_scratch;
   Reserve m_launch_memory;
-  std::vector<MailboxMemory> m_mailboxes;
 };
 
 }  // namespace Seira::Impl

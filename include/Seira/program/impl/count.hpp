@@ -6,6 +6,7 @@
 #include <Seira/impl/call.hpp>
 #include <Seira/program/concepts.hpp>
 #include <Seira/program/impl/crew.hpp>
+#include <Seira/program/impl/faults.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -50,7 +51,7 @@ template <class Exec, class Count>
     const auto read = [&] {
       const auto wide = static_cast<std::int64_t>(*count.data());
       if (wide < 0 || wide > max_count) {
-        crew.worker().protocol.fail_in(label, {Fault::BadCount, 0, 0, wide}, crew.worker().health);
+        fail_in(crew.worker(), label, details_of(ProgramFault::BadCount, 0, wide));
       }
       return static_cast<int>(wide);
     };

@@ -3,24 +3,28 @@
 
 // The teams that run a program, and how they wait for each other.
 //
-// A program's launch has one ordered block for each team. Block 0 waits until tickets stop being
-// drawn and then closes the counter. The teams that hold a ticket are the crew: all are running, so
-// they may wait for each other in any direction. Each walks the whole program, and takes the tasks
-// whose number is its rank modulo the crew's size. docs/programs.md gives the argument in full.
+// Each team of a program's launch draws one ticket. The holder of ticket 0 waits until tickets stop
+// being drawn and then closes the counter. The teams that hold a ticket are the crew: all are
+// running, so they may wait for each other in any direction. Each walks the whole program, and
+// takes the tasks whose number is its rank modulo the crew's size. docs/protocol.md has the
+// argument.
 
 #include <Seira/ordered/member.hpp>
 #include <Seira/program/impl/partials.hpp>
+#include <Seira/program/impl/tuning.hpp>
 #include <cstddef>
 #include <cstdint>
 
 namespace Seira::Impl {
 
-/// What a crew shares. One `Line` of progress and one partial result for each team follow it.
+/// What a crew shares. For each team, a `Line` with its count of finished tasks follows it, and
+/// then for each a partial result.
 struct CrewBoard {
   using Line = Control::Line;
   static constexpr unsigned ring_size = 8;
 
-  Line size;
+  /// For the blocks of ordered stages.
+  Line tickets;
   Line arrivals;
   /// The chief's announcements: a serial number above a value.
   Word ring[sizeof(Line) / sizeof(Word)];
@@ -71,24 +75,51 @@ class Crew {
     return m_worker.health == Health::Ok;
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool assemble() {
+  /// The chief clears the board, counts the teams that are running, and tells them their number.
+  KOKKOS_FORCEINLINE_FUNCTION void assemble(const Arrival& arrival) {
+    Protocol& protocol = m_worker.protocol;
+    const Flags size(&protocol.control->turns[arrival.turn].notice);
     if (rank == 0) {
-      for (int team = block.thread_rank(); team < m_worker.teams; team += block.thread_count())
-        *tasks_done(team) = 0;
+      for (int team = block.thread_rank(); team < protocol.teams; team += block.thread_count())
+        tasks_done().raise_unordered(team, 0);
       for (int i = block.thread_rank(); i < capacity() * max_partial_words;
            i += block.thread_count())
         partials()[i] = 0;
-      if (m_worker.team.is_leader()) {
-        m_board->arrivals.word = 0;
+      if (m_worker.is_leader()) {
+        m_board->tickets.word = m_board->arrivals.word = 0;
         for (Word& word : m_board->ring) word = 0;
-        m_board->size.word = count_running_teams();
       }
-      block.signal();
-    } else if (!block.wait(0)) {
-      return false;
     }
-    m_size = static_cast<int>(m_board->size.word);
-    return true;
+    block.team_barrier();
+    m_size = static_cast<int>(m_worker.team.share([&] {
+      Word running = 0;
+      if (rank == 0) size.raise(0, running = count_running_teams());
+      for (unsigned polls = 1; running == 0; ++polls) {
+        running = size.value(0);
+        Device::back_off(polls);
+      }
+      return running;
+    }));
+    protocol.tickets = &m_board->tickets.word;
+    m_used_serials = static_cast<std::uint32_t>(protocol.serial(protocol.blocks) - 1);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint32_t used_serials() const {
+    return m_used_serials;
+  }
+
+  /// Orders a piece of ordered work after all work so far, and gives `execution`, which has its
+  /// blocks and teams, the next serial numbers and tickets. Every team counts those for itself.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool begin_ordered_stage(Protocol& execution) {
+    if (Protocol::needs_new_epoch(m_used_serials, execution.blocks)) [[unlikely]] {
+      if (!begin_epoch()) return false;
+    }
+    execution.first_serial = m_used_serials + 1;
+    m_used_serials += static_cast<std::uint32_t>(execution.blocks);
+    // A team's first block is its own number. It draws after each block, unless none can be left.
+    execution.ticket_base = m_tickets - execution.teams;
+    if (execution.blocks > execution.teams) m_tickets += execution.blocks;
+    return begin_stage(execution.teams, false);
   }
 
   /// Orders the chief after all work so far. The other teams do not wait.
@@ -157,17 +188,15 @@ class Crew {
     const unsigned round = task < static_cast<unsigned>(m_size) ? 0 : task / m_size;
     const unsigned team = task - round * m_size;
     if (team == static_cast<unsigned>(rank)) return;
-    const Word* const word = tasks_done(team);
     const Word wanted = m_previous.base + round + 1;
-    spin([&] { return Device::load_acquire(word) >= wanted; });
+    spin([&] { return tasks_done().value(team) >= wanted; });
   }
 
   /// Tells `await_block` that this team has finished its task number `round` of a stage.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool report(int round) const {
     if (!team_ok()) return false;
     // The first threads go on to poll while the last waits for the team's writes.
-    if (block.team_rank() == block.team_size() - 1)
-      Device::store_release(tasks_done(rank), m_rounds + round + 1);
+    if (block.team_rank() == block.team_size() - 1) tasks_done().raise(rank, m_rounds + round + 1);
     return true;
   }
 
@@ -194,21 +223,34 @@ class Crew {
     unsigned pack = 1;
   };
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* tasks_done(unsigned team) const {
-    return &reinterpret_cast<CrewBoard::Line*>(m_board + 1)[team].word;
+  static constexpr std::uint32_t line_words = sizeof(CrewBoard::Line) / sizeof(Word);
+
+  /// By team.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Flags tasks_done() const {
+    return Flags(reinterpret_cast<Word*>(m_board + 1), line_words);
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* partials() const {
-    return tasks_done(static_cast<unsigned>(block.blocks()));
+    return reinterpret_cast<Word*>(m_board + 1) + block.blocks() * line_words;
+  }
+
+  /// The whole crew clears the flags and mailboxes, once no team is using them. The barrier of the
+  /// stage that follows orders the clearing.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool begin_epoch() {
+    if (!begin_stage(2, false)) return false;
+    m_worker.protocol.clear(std::int64_t{rank} * block.team_size() + block.team_rank(),
+                            std::int64_t{m_size} * block.team_size());
+    m_used_serials = 0;
+    return true;
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word count_running_teams() const {
-    constexpr std::uint64_t patience_ns = is_gpu<Exec> ? 100'000 : 2'000'000;
+    constexpr std::uint64_t patience_ns = is_gpu<Exec> ? gpu_patience_ns : host_patience_ns;
     const Protocol& protocol = m_worker.protocol;
     Word running = 1;
     std::uint64_t since = Device::nanoseconds();
-    for (unsigned polls = 1; running < static_cast<Word>(m_worker.teams); ++polls) {
-      const Word drawn = protocol.drawn();
+    for (unsigned polls = 1; running < static_cast<Word>(protocol.teams); ++polls) {
+      const Word drawn = Device::load_relaxed(protocol.tickets);
       const std::uint64_t now = Device::nanoseconds();
       if (drawn > running) since = now;
       if (now > since + patience_ns) break;
@@ -246,6 +288,9 @@ class Crew {
   /// More than any team's progress in the stages so far.
   Word m_rounds = 0;
   Previous m_previous;
+  /// What the ordered stages so far have taken.
+  std::uint32_t m_used_serials = 0;
+  Word m_tickets = 0;
 };
 
 }  // namespace Seira::Impl

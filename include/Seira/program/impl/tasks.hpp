@@ -3,7 +3,7 @@
 
 // How the blocks of each kind of stage are packed into tasks and run.
 
-#include <Seira/instance/impl/launch.hpp>
+#include <Seira/ordered/impl/execute.hpp>
 #include <Seira/program/member.hpp>
 #include <type_traits>
 
@@ -149,11 +149,7 @@ struct TeamWork {
     return for_own_tasks<Report>(tasks, [&](unsigned task) {
       tasks.for_blocks(task, [&](int index) {
         [[maybe_unused]] const auto member = tasks.crew.worker().team.member(index, tasks.blocks);
-        if constexpr (callable && std::is_void_v<Tag>) {
-          body(member);
-        } else if constexpr (callable) {
-          body(Tag{}, member);
-        }
+        if constexpr (callable) call_with_tag<Tag>(body, member);
         member.team_barrier();
       });
     });

@@ -6,6 +6,7 @@
 #include <Seira/ordered/parallel_for.hpp>
 #include <Seira/sparse/impl/chunk_plan.hpp>
 #include <Seira/sparse/impl/row_order.hpp>
+#include <Seira/sparse/impl/solve_tuning.hpp>
 #include <Seira/sparse/impl/values.hpp>
 #include <limits>
 #include <type_traits>
@@ -53,10 +54,7 @@ struct ChunkKernel {
   }
 
   KOKKOS_FUNCTION void solve(const Share<Scalar>& share) const {
-    // Pairs halve the chain of dependent sums that bounds a long row, but cost a short one a
-    // branch.
-    constexpr std::int64_t long_row = 8;
-    const bool pairs = pattern.entries >= long_row * pattern.rows;
+    const bool pairs = pattern.entries >= paired_row_length * pattern.rows;
     const auto solve_into = [&](const auto x) {
       pairs ? solve_chunk<true>(*this, share, x) : solve_chunk<false>(*this, share, x);
     };
@@ -130,7 +128,8 @@ class ChunkSolve {
   [[nodiscard]] std::int64_t useful_teams() const noexcept {
     return std::numeric_limits<int>::max();
   }
-  [[nodiscard]] std::int64_t most_columns() const noexcept { return 64; }
+  [[nodiscard]] std::int64_t most_columns() const noexcept { return columns_a_launch; }
+  [[nodiscard]] std::int64_t indices_a_column() const noexcept { return pieces(); }
   [[nodiscard]] Policy policy(std::int64_t blocks) const { return Policy(blocks, 1); }
 
   void pack(const Instance<Exec>& instance, const Scalar* values) {

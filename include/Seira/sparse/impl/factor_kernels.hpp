@@ -4,6 +4,7 @@
 // The ILU(0) factorisation. Row i takes its entries k < i in order: it divides that entry by the
 // pivot of row k, and subtracts that multiple of row k from its later entries.
 
+#include <Seira/sparse/impl/factor_tuning.hpp>
 #include <Seira/sparse/impl/substitution.hpp>
 
 namespace Seira::Impl {
@@ -64,7 +65,7 @@ struct ChunkFactor : Factorisation<Scalar> {
   /// Moves on towards `column`, by a search where a long row would take many steps.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t skip(std::int64_t at, std::int64_t end,
                                                               std::int32_t column) const {
-    constexpr int far = 32;
+    constexpr int far = factor_search_distance;
     const std::int32_t* const columns = this->pattern.columns;
     return end - at > far && columns[at + far] < column
                ? first_not_below(columns, at + far, end, column)
@@ -77,10 +78,9 @@ struct ChunkFactor : Factorisation<Scalar> {
 template <class Exec, class Scalar>
 struct EntryFactor : Factorisation<Scalar> {
   using Lanes = Subgroup<Exec>;
-  static constexpr int threads = 8192 / std::max(32, Lanes::size);
+  static constexpr int threads = factor_threads<Lanes::size>;
   static constexpr std::size_t scratch_bytes = sizeof(int) * threads * Lanes::size;
-  /// Earlier rows that are awaited together.
-  static constexpr int batch = 4;
+  static constexpr int batch = factor_batch;
 
   const FactorTask* tasks;
   Mailbox<Scalar> box;

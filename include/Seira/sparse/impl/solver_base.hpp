@@ -65,24 +65,27 @@ enum class Aliasing : std::uint8_t { SameColumns, None };
 template <class Exec>
 class SolverBase {
  public:
+  using execution_space = Exec;
+
   SolverBase(const Instance<Exec>& instance, std::int64_t rows, std::size_t values)
-      : m_rows(rows),
-        m_values(values),
-        m_device(queue_of(instance).stream().device()),
-        m_order(instance) {}
+      : m_rows(rows), m_values(values), m_device(queue_of(instance).stream().device()) {}
 
   [[nodiscard]] std::int64_t rows() const noexcept { return m_rows; }
+
+  [[nodiscard]] UseOrder& order() noexcept { return m_order; }
 
   /// Runs `use` as one operation, after all earlier uses.
   template <class Use>
   void run(const Instance<Exec>& instance, const Call& call, const Use& use) {
-    m_order.run(instance, call, use);
+    const OrderedUse ordered(queue_of(instance), {&m_order}, call);
+    use();
   }
 
   /// The same for a use that takes `b` to `x`.
   template <class B, class X, class Use>
   void run(const Instance<Exec>& instance, const Call& call, const B& b, const X& x,
            const Use& use) {
+    check_instance(instance, call);
     run(instance, call, [&] {
       const CheckScope checked(queue_of(instance), call, [&](Uses& uses) {
         uses.read(b);
@@ -101,9 +104,8 @@ class SolverBase {
   }
 
   template <class B, class X, class Scalar = typename X::value_type>
-  [[nodiscard]] Operands<Scalar> operands(const Instance<Exec>& instance, const B& b, const X& x,
-                                          Aliasing aliasing, const Call& call) const {
-    check_instance(instance, call);
+  [[nodiscard]] Operands<Scalar> operands(const B& b, const X& x, Aliasing aliasing,
+                                          const Call& call) const {
     require_size(B::rank() == 1 ? "b" : "a column of b", b.extent(0), m_rows, call);
     require_size(X::rank() == 1 ? "x" : "a column of x", x.extent(0), m_rows, call);
     if (count_columns(b) != count_columns(x)) {
@@ -127,12 +129,6 @@ class SolverBase {
     return both;
   }
 
- private:
-  template <class View>
-  static std::int64_t count_columns(const View& view) {
-    return View::rank() == 2 ? static_cast<std::int64_t>(view.extent(View::rank() - 1)) : 1;
-  }
-
   void check_instance(const Instance<Exec>& instance, const Call& call) const {
     check_callable(&queue_of(instance), call);
     if (m_device != queue_of(instance).stream().device()) {
@@ -140,14 +136,20 @@ class SolverBase {
     }
   }
 
+ private:
+  template <class View>
+  static std::int64_t count_columns(const View& view) {
+    return View::rank() == 2 ? static_cast<std::int64_t>(view.extent(View::rank() - 1)) : 1;
+  }
+
   std::int64_t m_rows;
   std::size_t m_values;
   int m_device;
-  UseOrder<Exec> m_order;
+  UseOrder m_order;
 };
 
 template <class State>
-State& state_of(const std::unique_ptr<State>& state, const Call& call) {
+State& state_of(const std::shared_ptr<State>& state, const Call& call) {
   if (!state) call.fail("the solver has been moved from");
   return *state;
 }

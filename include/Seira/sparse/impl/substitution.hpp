@@ -6,7 +6,9 @@
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 #include <Seira/sparse/impl/chunk_solve.hpp>
 #include <Seira/sparse/impl/tile_solve.hpp>
+#include <limits>
 #include <memory>
+#include <string>
 #include <type_traits>
 
 namespace Seira::Impl {
@@ -56,30 +58,49 @@ class Substitution {
     m_pivots = pivots;
   }
 
+  /// Throws unless one piece of ordered work can hold so many columns.
+  static void require_room(const Method& method, std::int64_t columns, const Call& call) {
+    const std::int64_t most = std::numeric_limits<std::int32_t>::max() /
+                              std::max<std::int64_t>(method.indices_a_column(), 1);
+    if (columns > most)
+      call.fail("a stage of this matrix takes at most " + std::to_string(most) + " columns");
+  }
+
+  /// The solve of all the columns as ordered work.
+  [[nodiscard]] auto work(const Instance<Exec>& instance, const Operands<Scalar>& operands,
+                          Transpose transpose, const Call& call) {
+    Method& method = method_for(instance, transpose, call);
+    const std::int64_t columns = operands.count;
+    require_room(method, columns, call);
+    return OrderedWork{
+        method.policy(method.pieces() * columns)
+            .set_mailbox_only(is_gpu<Exec>)
+            .set_max_teams(method.useful_teams() * std::max<std::int64_t>(columns, 1)),
+        SolveColumns<Exec, Scalar, typename Method::Kernel>{
+            method.kernel(instance, m_pivots, columns), operands,
+            transpose == Transpose::Conjugate}};
+  }
+
+  /// The same by launches.
   void solve(const Instance<Exec>& instance, const Operands<Scalar>& operands, Transpose transpose,
              const Call& call) {
-    Method& method = transpose == Transpose::No ? m_method : transposed(instance, call);
-    operands.for_batches(method.most_columns(), [&](const Operands<Scalar>& batch) {
-      const std::int64_t columns = batch.count;
-      const SolveColumns<Exec, Scalar, typename Method::Kernel> body{
-          method.kernel(instance, m_pivots, columns), batch, transpose == Transpose::Conjugate};
-      if constexpr (!is_gpu<Exec>) {
-        if (method.pieces() * columns == 1) {
-          const Kokkos::Profiling::ScopedRegion region(call.label.text());
-          body.kernel.solve(body.share(0));
-          return;
-        }
-      }
-      parallel_for(instance, call.label,
-                   method.policy(method.pieces() * columns)
-                       .set_mailbox_only(is_gpu<Exec>)
-                       .set_max_teams(method.useful_teams() * columns),
-                   body);
-    });
+    operands.for_batches(method_for(instance, transpose, call).most_columns(),
+                         [&](const Operands<Scalar>& batch) {
+                           const auto solves = work(instance, batch, transpose, call);
+                           if constexpr (!is_gpu<Exec>) {
+                             if (solves.policy.blocks() == 1) {
+                               const Kokkos::Profiling::ScopedRegion region(call.label.text());
+                               solves.body.kernel.solve(solves.body.share(0));
+                               return;
+                             }
+                           }
+                           execute_by_launch(instance, call.label, solves);
+                         });
   }
 
  private:
-  Method& transposed(const Instance<Exec>& instance, const Call& call) {
+  Method& method_for(const Instance<Exec>& instance, Transpose transpose, const Call& call) {
+    if (transpose == Transpose::No) return m_method;
     if (!m_transposed) {
       m_transposed = std::make_unique<Substitution>(
           instance, Impl::transpose(instance, m_pattern, call),

@@ -5,6 +5,7 @@
 
 #include <Seira/ordered/mailbox.hpp>
 #include <Seira/ordered/parallel_for.hpp>
+#include <Seira/sparse/impl/solver_mailboxes.hpp>
 #include <Seira/sparse/impl/values.hpp>
 #include <algorithm>
 #include <bit>
@@ -183,19 +184,12 @@ struct TileKernel {
   }
 };
 
-/// Gives a solver a mailbox of at least `slots` on the instance that it is now used on.
-template <class Exec, class Scalar>
-void provide_mailbox(Mailbox<Scalar>& mailbox, const Instance<Exec>& instance, std::int64_t slots) {
-  if (mailbox.belongs_to(instance) && mailbox.size() >= slots) return;
-  mailbox = {instance, "Seira::sparse::mailbox", slots};
-}
-
 /// One triangle, planned and packed. `ChunkSolve` has the same members.
 template <class Exec, class Scalar>
 class TileSolve {
  public:
   using Kernel = TileKernel<Exec, Scalar>;
-  static constexpr int most_threads = sizeof(Scalar) > sizeof(double) ? 512 : 1024;
+  static constexpr int most_threads = most_tile_threads<Scalar>;
   using Policy = OrderedPolicy<Exec, Kokkos::LaunchBounds<most_threads, 1>>;
 
   /// `partner`, if not null, will run in the same launch.
@@ -215,9 +209,11 @@ class TileSolve {
 
   /// How many columns one launch takes; each needs a mailbox of its own.
   [[nodiscard]] std::int64_t most_columns() const noexcept {
-    constexpr std::int64_t most_slots = 1 << 25;
-    return std::clamp<std::int64_t>(most_slots / (std::ssize(m_plan.tasks) + 1), 1, 64);
+    return std::clamp<std::int64_t>(mailbox_slots_a_launch / (indices_a_column() + 1), 1,
+                                    columns_a_launch);
   }
+  /// The slots or blocks that a column takes, of which a kernel can count 2^31 - 1.
+  [[nodiscard]] std::int64_t indices_a_column() const noexcept { return std::ssize(m_plan.tasks); }
 
   [[nodiscard]] Policy policy(std::int64_t blocks) const {
     return Policy(blocks, m_plan.threads)
@@ -232,20 +228,19 @@ class TileSolve {
   [[nodiscard]] Kernel kernel(const Instance<Exec>& instance, const Pivots<Scalar>& pivots,
                               std::int64_t columns) {
     const auto slots = static_cast<std::int32_t>(m_plan.tasks.size());
-    provide_mailbox(m_mailbox, instance, slots * columns);
     return {m_plan.tasks.data(),
             m_plan.references.data(),
             reinterpret_cast<const typename Kernel::Entries*>(m_entries.data()),
             pivots,
             std::countr_zero(static_cast<unsigned>(m_plan.threads)),
             slots,
-            m_mailbox};
+            m_mailboxes.on(instance, slots * columns)};
   }
 
  private:
   TilePlan m_plan;
   Buffer<Scalar> m_entries;
-  Mailbox<Scalar> m_mailbox;
+  SolverMailboxes<Scalar> m_mailboxes;
 };
 
 }  // namespace Seira::Impl

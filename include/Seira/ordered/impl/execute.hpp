@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// One execution of ordered work by one team. A launch and a stage of a program both come here.
+
+#include <Seira/instance/impl/launch.hpp>
+#include <Seira/ordered/member.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace Seira::Impl {
+
+/// An exception that leaves an OpenMP region ends the program, so it fails the launch instead.
+template <class Exec, class Work>
+void catch_into(Worker<Exec>& worker, std::int64_t block, const Work& work) {
+  try {
+    work();
+  } catch (...) {
+    worker.exception->capture();
+    worker.fail({Fault::Exception, block});
+  }
+}
+
+template <class Tag, class Body, class Member>
+KOKKOS_FORCEINLINE_FUNCTION void call_with_tag(const Body& body, const Member& member) {
+  if constexpr (std::is_void_v<Tag>) {
+    body(member);
+  } else {
+    body(Tag{}, member);
+  }
+}
+
+/// A team runs the block of `ticket`, and then draws blocks until none is left. If the worker's
+/// health is not `Ok` afterwards, the thread must leave the kernel without another barrier.
+template <class Tag, class Exec, class Body>
+KOKKOS_FORCEINLINE_FUNCTION void execute_blocks(Worker<Exec>& worker, const Body& body,
+                                                Word ticket) {
+  const Protocol& protocol = worker.protocol;
+  bool owes_release = false;
+  while (ticket < static_cast<Word>(protocol.blocks)) {
+    const auto block = static_cast<std::int64_t>(ticket);
+    if constexpr (is_gpu<Exec>) {
+      call_with_tag<Tag>(body, OrderedMember<Exec>(worker, block));
+    } else {
+      KOKKOS_IF_ON_HOST((catch_into(worker, block, [&] {
+                           call_with_tag<Tag>(body, OrderedMember<Exec>(worker, block));
+                         });))
+    }
+
+    // A failed block never signals, so no later block goes on with what it left half done.
+    if (!worker.leave()) return worker.fail({Fault::Diverged, block});
+
+    // After what is likely its last block, the team releases while it draws.
+    owes_release = block + protocol.teams < protocol.blocks;
+    if (worker.is_leader()) {
+      protocol.publish(block, Phase::Returned, worker.health);
+      if (protocol.defers_release() && !owes_release) protocol.release_before(block + 1);
+    }
+    if (protocol.teams == protocol.blocks) return;
+    ticket = worker.draw();
+  }
+  if (protocol.defers_release() && owes_release && worker.is_leader())
+    protocol.release_before(protocol.blocks);
+}
+
+}  // namespace Seira::Impl

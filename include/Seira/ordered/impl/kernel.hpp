@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// The persistent kernel. Its teams learn their turn and serial numbers from device memory, so the
+// host keeps none of them.
+
+#include <Seira/ordered/impl/execute.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace Seira::Impl {
+
+/// `job(worker, arrival)` is what a team does once it has its first ticket.
+template <class Exec, class Job>
+struct PersistentKernel {
+  using Teams = TeamBackend<Exec>;
+
+  Job job;
+  Protocol protocol = {};
+  typename Teams::Context context = {};
+  TeamScratch scratch = {};
+  std::uint64_t mailbox_key = 0;
+  int resident_teams = 0;
+  FailureBoard* board = nullptr;
+  FirstException* exception = nullptr;
+  ShortText label = {};
+  decltype(FailureRecord::describe) describe = nullptr;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const typename Teams::Member& hardware) const {
+    Worker<Exec> worker{
+        protocol, {hardware, context, scratch}, mailbox_key, resident_teams, exception};
+    worker.protocol.team = hardware.league_rank();
+    const Arrival arrival = worker.team.share([&] { return worker.protocol.arrive(); });
+    worker.protocol.join(arrival);
+    if (arrival.new_epoch) [[unlikely]]
+      begin_epoch(worker, arrival);
+
+    if constexpr (is_gpu<Exec>) {
+      job(worker, arrival);
+    } else {
+      KOKKOS_IF_ON_HOST((catch_into(worker, 0, [&] { job(worker, arrival); });))
+    }
+    if (worker.health == Health::FailedFirst) {
+      board->post(protocol.launch, protocol.control->details, label, protocol.control->part,
+                  describe);
+    }
+  }
+
+ private:
+  /// The holder of ticket 0 clears, and the others wait for it. It is running, so they can.
+  KOKKOS_FORCEINLINE_FUNCTION void begin_epoch(Worker<Exec>& worker, const Arrival& arrival) const {
+    const OrderedMember<Exec> member(worker, 0);
+    const Flags cleared(&protocol.control->turns[arrival.turn].cleared);
+    if (arrival.ticket == 0) {
+      protocol.clear(member.thread_rank(), member.thread_count());
+      member.team_barrier();
+      if (worker.is_leader()) cleared.raise(0, 1);
+    } else {
+      for (unsigned polls = 1; worker.is_leader() && cleared.value(0) == 0; ++polls)
+        Device::back_off(polls);
+      member.team_barrier();
+    }
+  }
+};
+
+/// The job of a launch that is one piece of ordered work.
+template <class Tag, class Body>
+struct BlocksJob {
+  Body body;
+
+  [[nodiscard]] std::size_t team_shmem_size(int team_size) const {
+    return functor_scratch(body, team_size);
+  }
+
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Worker<Exec>& worker, const Arrival& arrival) const {
+    execute_blocks<Tag>(worker, body, arrival.ticket);
+  }
+};
+
+}  // namespace Seira::Impl

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <Seira/ordered/mailbox.hpp>
+#include <Seira/sparse/impl/solve_tuning.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+namespace Seira::Impl {
+
+/// A solver's mailbox on each of the instances that it has last been used on, since a mailbox
+/// belongs to one instance. A solver that goes back and forth therefore allocates nothing.
+template <class Scalar>
+class SolverMailboxes {
+ public:
+  /// One of at least `slots`.
+  template <class Exec>
+  [[nodiscard]] const Mailbox<Scalar>& on(const Instance<Exec>& instance, std::int64_t slots) {
+    // The latest comes first, and the last gives way to a new instance.
+    const auto found = std::find_if(m_boxes.begin(), m_boxes.end() - 1,
+                                    [&](const auto& each) { return each.belongs_to(instance); });
+    std::rotate(m_boxes.begin(), found, found + 1);
+    Mailbox<Scalar>& box = m_boxes.front();
+    if (!box.belongs_to(instance) || box.size() < slots)
+      box = {instance, "Seira::sparse::mailbox", slots};
+    return box;
+  }
+
+ private:
+  std::array<Mailbox<Scalar>, kept_mailboxes> m_boxes;
+};
+
+}  // namespace Seira::Impl
