@@ -29,6 +29,7 @@ seira_add_tests(seira_tests kernels ordered/test_*.cpp perf_tests/*.cpp)
 seira_add_tests(seira_sparse_tests kernels sparse/*.cpp)
 seira_add_tests(seira_algorithm_tests kernels algorithms/*.cpp)
 seira_add_tests(seira_program_tests kernels program/test_*.cpp)
+seira_add_tests(seira_stage_tests kernels stages/*.cpp)
 seira_add_tests(seira_wavenet_tests kernels wavenet/*.cpp)
 seira_add_tests(seira_check_tests check check/test_*.cpp)
 if(KokkosKernels_FOUND)
@@ -66,6 +67,10 @@ seira_add_script_test(SmithWaterman.Files algorithms/smith_waterman.sh
 seira_add_script_test(SmithWaterman.OutsideData algorithms/smith_waterman.sh
                       $<TARGET_FILE:example_smith_waterman> "data=${SEIRA_TEST_DATA}")
 
+seira_add_script_test(PreconditionedCg.Files perf_tests/preconditioned_cg.sh
+                      $<TARGET_FILE:example_preconditioned_cg>)
+seira_add_script_test(PreconditionedCg.OutsideData perf_tests/preconditioned_cg.sh
+                      $<TARGET_FILE:example_preconditioned_cg> "data=${SEIRA_TEST_DATA}")
 if(KokkosKernels_FOUND)
   seira_add_script_test(Gmres.Files perf_tests/gmres.sh $<TARGET_FILE:example_gmres>)
 endif()

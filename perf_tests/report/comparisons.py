@@ -139,6 +139,25 @@ def programs(on_gpu: bool) -> list[Pair]:
     ]
 
 
+def stages(on_gpu: bool) -> list[Pair]:
+    def pair(title: str, name: str, size: str, peer: str, goal: float) -> Pair:
+        seira, other = (f"{name}/program:{way}/{size}" for way in [1, 0])
+        return title, peer, seira, other, goal if on_gpu else None
+
+    cases = [(f"solve stage, 7-point grid {n}^3", "solve", f"side:{n}") for n in [16, 64, 128]]
+    for call, stem in [("inclusive_scan_stage", "scan"), ("scan_stage", "functor_scan")]:
+        for name, kind in [("int32", "int"), ("double", "double")]:
+            sizes = [12, 20, 26] if on_gpu else [20]
+            cases += [(f"{call} of 2^{n} {name}", f"{stem}<{kind}>", f"log2:{n}") for n in sizes]
+    cases.append(("wavefront stage of cells, 512^2", "wavefront_of_cells", "side:512"))
+    cases.append(("wavefront stage of tiles, 128^3", "wavefront_of_tiles", "side:128"))
+    solves = [(f"ILU(0) CG iteration, {n}^3", f"side:{n}", g) for n, g in [(16, 1.5), (64, 1.0)]]
+    return [
+        *(pair(*case, "its launches", 1 / 1.15) for case in cases),
+        *(pair(title, "preconditioned_cg", n, "host loop", goal) for title, n, goal in solves),
+    ]
+
+
 def functor_scans(goal: float) -> list[Pair]:
     return [
         (f"parallel_scan of {name}", "Kokkos", f"functor_seira{n}", f"functor_kokkos{n}", goal)
@@ -198,6 +217,7 @@ def gpu_tables(gpu: Results) -> Tables:
         "ordered": compare(gpu, "ordered", hops),
         "instances": [*compare(gpu, "instance", gpu_instances()), busy_views(gpu)],
         "programs": compare(gpu, "program", programs(True)),
+        "stages": compare(gpu, "stages", stages(True)),
         "scans": compare(gpu, "scan", gpu_scans()),
         "wavefronts": compare(gpu, "wavefront", sweeps),
         "sparse": gpu_sparse(gpu),
@@ -230,6 +250,7 @@ def cpu_table(cpu: Results) -> list[Comparison]:
         *compare(cpu, "lower", grids),
         *compare(cpu, "scan", functor_scans(1.2)),
         *compare(cpu, "program", programs(False)),
+        *compare(cpu, "stages", stages(False)),
         Comparison("dispatch", "Kokkos", dispatches[0], dispatches[1]),
         Comparison("message of 8 B, one way", "plain MPI", small[0], small[1], small_goal),
         Comparison("message of 8 MiB, one way", "plain MPI", large[0], large[1], 1 / 1.05),

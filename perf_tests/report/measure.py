@@ -19,7 +19,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 TIME_LIMIT = 1800
-BENCHMARKS = ["ordered", "instance", "program", "scan", "wavefront", "wavenet"]
+BENCHMARKS = ["ordered", "instance", "program", "scan", "stages", "wavefront", "wavenet"]
 GRIDS = ["--grid=5:1024", "--grid=7:128", "--grid=27:96"]
 TENTH_GRIDS = ["--grid=5:324", "--grid=7:59", "--grid=27:45"]
 SOLVES: dict[str, list[str]] = {

@@ -193,4 +193,12 @@ MatrixFile read_matrix_market(const std::string& path) {
   return read_matrix_market(input, path);
 }
 
+Csr read_real_square_matrix(const std::string& path) {
+  MatrixFile file = read_matrix_market(path);
+  if (file.complex || file.columns != file.matrix.rows() || file.columns == 0) {
+    throw std::runtime_error(path + ": the matrix must be real, square and not empty");
+  }
+  return std::move(file.matrix);
+}
+
 }  // namespace Seira::Perf

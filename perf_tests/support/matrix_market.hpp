@@ -28,4 +28,7 @@ MatrixFile read_matrix_market(std::istream& input, const std::string& name);
 /// The same from a path, or from standard input for `-`.
 MatrixFile read_matrix_market(const std::string& path);
 
+/// The same for a solver, which throws unless the matrix is real, square and not empty.
+Csr read_real_square_matrix(const std::string& path);
+
 }  // namespace Seira::Perf

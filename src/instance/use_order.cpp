@@ -30,8 +30,13 @@ OrderedUse::OrderedUse(Queue& queue, std::vector<UseOrder*> objects, const Call&
     m_locks.emplace_back(object->m_mutex);
     const UseOrder::Mark* const last = object->m_last.get();
     if (last == nullptr) continue;
-    if (last->event != nullptr && last->queue.get() != &queue)
+    if (last->event != nullptr && last->queue.get() != &queue) {
+      if (queue.stream().capturing())
+        call.fail(
+            "the stream is being captured into a graph, which cannot follow a use on another "
+            "instance");
       queue.stream().enqueue_wait(last->event);
+    }
     if (checking) Check::follow(queue, last->point);
   }
 }
@@ -41,6 +46,8 @@ OrderedUse::~OrderedUse() noexcept(false) {
   if (m_objects.empty()) return;
   try {
     const auto mark = std::make_shared<const UseOrder::Mark>(m_queue);
+    // A stream that is being captured gives no event, and has run nothing.
+    if (mark->event == nullptr && m_queue.stream().asynchronous()) return;
     for (UseOrder* const object : m_objects) object->m_last = mark;
   } catch (const Error&) {
     if (std::uncaught_exceptions() == m_exceptions) throw;

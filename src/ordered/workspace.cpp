@@ -13,7 +13,6 @@ namespace {
 constexpr std::uint32_t gpu_ring_size = 1U << 18;
 constexpr std::uint32_t host_ring_size = 1U << 12;
 constexpr std::uint32_t host_flag_spacing = 8;
-static_assert(gpu_ring_size / 16 <= 1U << Protocol::team_bits);
 
 /// The memory is not the pool's, so that the pool's figures count Views alone.
 void* allocate_for_instance(Place place, std::size_t bytes, const Call& call) {

@@ -128,7 +128,10 @@ Buffer<std::int64_t> sorted_order(const Passes<Exec>& on, const Buffer<std::int6
     on.each("Seira::sparse::count_digits", size, pass);
     on.accumulate(counters);
     parallel_for(on.instance, "Seira::sparse::move_by_digit",
-                 OrderedPolicy<Exec>(chunks, Subgroup<Exec>::size).set_mailbox_only(), pass);
+                 OrderedPolicy<Exec>(chunks, Subgroup<Exec>::size)
+                     .set_mailbox_only()
+                     .set_slots_always_filled(),
+                 pass);
     order = std::move(next);
   }
   return order;

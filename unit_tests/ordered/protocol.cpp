@@ -2,6 +2,7 @@
 // The protocol driven by plain threads over plain memory, so that ThreadSanitizer checks that every
 // wait orders what it promises.
 
+#include <Seira/ordered/impl/protocol.hpp>
 #include <Seira/ordered/impl/subteam.hpp>
 #include <atomic>
 #include <random>
@@ -45,7 +46,7 @@ class Rig {
            block = static_cast<std::int64_t>(team.draw())) {
         team.publish(block, Phase::Returned, health);
       }
-      if (team.defers_release()) team.release_before(blocks);
+      if (team.release == Impl::Release::Deferred) team.release_before(blocks);
       if (health == Health::FailedFirst) ++first_failures;
     });
     return first_failures;
@@ -116,11 +117,10 @@ TEST(Protocol, WaitingForAPlaceInTheRingIsNoTimeout) {
 TEST(Protocol, ABlockHasEndedOnlyOnceItsWritesAreReleased) {
   constexpr int blocks = 24;
   Rig rig(64);
-  rig.protocol.mailbox_only = true;
+  rig.protocol.release = Impl::Release::Deferred;
   for (int launch = 0; launch < 5; ++launch) {
     std::vector<int> values(blocks);
     rig.launch(4, blocks, [&](const auto& team, std::int64_t i, Health& health) {
-      EXPECT_TRUE(team.defers_release());
       if (i > 0 && !team.spin([&] { return team.has_ended(i - 1); }, i, i - 1, health, 0))
         return false;
       values[i] = (i > 0 ? values[i - 1] : 0) + 1;
@@ -132,21 +132,22 @@ TEST(Protocol, ABlockHasEndedOnlyOnceItsWritesAreReleased) {
 
 TEST(Protocol, ASubteamsBarrierOrdersItsThreadsAndCountsTheirVotes) {
   constexpr int threads = 3;
-  Rig rig(4);
-  rig.protocol.launch = 1;
   Impl::Subteam::Shared shared{};
   int values[threads] = {};
   on_threads(threads, [&](int rank) {
     const Impl::Subteam subteam(&shared, threads, rank);
-    Health health = Health::Ok;
     for (int round = 1; round <= 500; ++round) {
       values[rank] = round;
-      const auto votes = subteam.barrier(rank < round % 4, rank == 0, rig.protocol, health);
+      const auto votes = subteam.barrier(rank < round % 4, rank == 0);
       EXPECT_EQ(votes.against, round % 4U);
       EXPECT_EQ(votes.leaving, 1U);
       EXPECT_EQ(values[(rank + 1) % threads], round);
-      (void)subteam.barrier(false, false, rig.protocol, health);
+      (void)subteam.barrier(false, false);
     }
+    // One thread fails and returns while the others still have barriers ahead.
+    for (int round = 0; round < 3 * rank; ++round)
+      EXPECT_GE(subteam.barrier(false, false).leaving, 1U);
+    EXPECT_FALSE(subteam.leave(rank != 0));
   });
 }
 

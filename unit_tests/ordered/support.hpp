@@ -22,6 +22,14 @@ int team_of(int wanted) {
   return std::string(Exec::name()) == "Serial" ? 1 : std::min(wanted, 2);
 }
 
+/// Leaves the instance's epoch only so many serial numbers.
+template <class Exec>
+void end_epoch_in(const Instance<Exec>& instance, int blocks) {
+  instance.submit("skip", [&](const Exec& /*exec*/) {
+    Impl::Workspace::of(Impl::queue_of(instance), {"test", ""}).leave_serials(blocks);
+  });
+}
+
 /// values(i) = values(i - 1) + 1, read by the team's last thread and written by its first.
 template <class Exec>
 struct Chain {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <Seira/instance/make_view.hpp>
 #include <bit>
 #include <cstring>
 #include <limits>
@@ -57,22 +58,17 @@ SEIRA_TEST(Mailboxes, OldValuesAndFlagsDoNotSurviveTheEpochsWrap) {
   const auto instance = busy_instance<Exec>();
   const Mailbox<double> box(instance, "box", 4);
   const Mailbox<double> other(instance, "other", 4);
-  const auto end_epoch_in = [&](int blocks) {
-    instance.submit("skip", [&](const Exec&) {
-      Impl::Workspace::of(Impl::queue_of(instance), {"test", ""}).leave_serials(blocks);
-    });
-  };
-  end_epoch_in(0);
+  end_epoch_in(instance, 0);
   expect_relayed(instance, box, 1.0, 4);
   // The last launch of an epoch leaves the largest flags there can be.
-  end_epoch_in(3000);
+  end_epoch_in(instance, 3000);
   expect_right_chain(instance, OrderedPolicy<Exec>(3000));
   expect_right_chain(instance, OrderedPolicy<Exec>(3000));
 
   // Block 0 of a new epoch has the tag that slot 0 still held, but this time it fills nothing.
-  end_epoch_in(0);
+  end_epoch_in(instance, 0);
   expect_relayed(instance, other, 2.0, 4);
-  end_epoch_in(0);
+  end_epoch_in(instance, 0);
   const auto read_only = KOKKOS_LAMBDA(const OrderedMember<Exec>& block) {
     double value = 0;
     if (block.index() == 1) (void)other.get(block, 0, 0, value);
@@ -101,6 +97,22 @@ SEIRA_TEST(Mailboxes, SeveralValuesAtOnce) {
       });
   instance.fence();
   EXPECT_THAT(to_vector(last), ElementsAre(102334155));
+}
+
+SEIRA_TEST(Mailboxes, ADroppedOneIsReleasedAtOnceAndNeverClearedAgain) {
+  using Space = typename Exec::memory_space;
+  constexpr int slots = 1 << 16;
+  const auto instance = busy_instance<Exec>();
+  const std::size_t before = pool_stats<Space>().used_bytes;
+  expect_relayed(instance, Mailbox<int>(instance, "box", slots), 1);
+  EXPECT_EQ(pool_stats<Space>().used_bytes, before);
+
+  // This View gets the mailbox's memory.
+  const auto heir = make_view<std::int64_t*>(instance, "heir", slots);
+  Seira::deep_copy(instance, heir, 7);
+  end_epoch_in(instance, 0);
+  expect_right_chain(instance, OrderedPolicy<Exec>(10));
+  EXPECT_THAT(to_vector(heir), Each(7));
 }
 
 SEIRA_TEST(Mailboxes, AbsurdSizesAreRefused) {

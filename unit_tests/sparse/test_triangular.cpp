@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "sparse/support.hpp"
+#include "support/gate.hpp"
 #include "support/tools.hpp"
 
 namespace Seira::Test {
@@ -170,6 +171,33 @@ SEIRA_TEST(Triangular, StridedAndAliasedVectors) {
                                      Kokkos::subview(longer, std::pair(1, 3001)));
               }),
               HasSubstr("overlaps"));
+}
+
+SEIRA_TEST(Triangular, ASolverThatMovesWaitsForItsOwnLastUseAlone) {
+  Problem<Exec> problem(Perf::grid_matrix(7, 20));
+  const auto first = make_instance<Exec>("first");
+  const auto second = make_instance<Exec>("second");
+  const auto solve_on = [&](const Instance<Exec>& instance) {
+    problem.solver.solve(instance, problem.b, problem.x);
+  };
+  for (const auto& instance : {second, first}) solve_on(instance);
+  Gate<Exec> gate;
+  gate.hold(first);
+  EXPECT_THAT(observe([&] { solve_on(second); }).allocations, IsEmpty());
+  second.fence();
+  EXPECT_TRUE(gate.holding()) << "the solve waited for later work on the old instance";
+  gate.open();
+  if (!on_gpu<Exec>) return;
+
+  // A use that is itself behind the gate does hold the next one back.
+  gate.hold(first);
+  solve_on(first);
+  solve_on(second);
+  const Event solved = second.record();
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  EXPECT_FALSE(solved.ready());
+  gate.open();
+  fence();
 }
 
 SEIRA_TEST(Triangular, OneSolverOnSeveralInstancesAndAfterAMove) {

@@ -27,19 +27,12 @@ int solve(Matrix& matrix, Vector& b, Vector& x) {
   return handle.get_gmres_handle()->get_num_iters();
 }
 
-Perf::Csr read(const char* path) {
-  const Perf::MatrixFile file = Perf::read_matrix_market(path);
-  if (file.complex || file.columns != file.matrix.rows() || file.columns == 0) {
-    throw std::runtime_error(std::string(path) + ": the matrix must be real, square and not empty");
-  }
-  return file.matrix;
-}
-
 }  // namespace
 
 int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
-  const Perf::Csr host = argc > 1 ? read(argv[1]) : Perf::grid_matrix(7, 16);
+  const Perf::Csr host =
+      argc > 1 ? Perf::read_real_square_matrix(argv[1]) : Perf::grid_matrix(7, 16);
   Matrix matrix("A", host.rows(), host.rows(), static_cast<int>(host.values.size()),
                 Perf::to_view<Exec, double>("values", host.values),
                 Perf::to_view<Exec, int>("row_map", host.row_map),

@@ -74,6 +74,14 @@ class OrderedPolicy {
     return *this;
   }
 
+  /// With `set_mailbox_only`, promises that every slot that a block asks for gets filled. Teams
+  /// then keep no record of their blocks, which saves a short launch about a microsecond. A `get`
+  /// of a slot that is never filled is no longer noticed, and ends only by `set_timeout`.
+  OrderedPolicy& set_slots_always_filled(bool always = true) {
+    m_slots_always_filled = always;
+    return *this;
+  }
+
   /// Promises that the body uses its team only through the calls that `OrderedMember` itself
   /// declares and its scratch: no nested Kokkos pattern, such as `TeamThreadRange` or `single`, and
   /// no conversion to Kokkos's member type. A program on a GPU can then run its blocks on parts of
@@ -84,6 +92,7 @@ class OrderedPolicy {
   }
 
   [[nodiscard]] bool subteams_allowed() const noexcept { return m_subteams_allowed; }
+  [[nodiscard]] bool slots_always_filled() const noexcept { return m_slots_always_filled; }
   [[nodiscard]] bool mailbox_only() const noexcept { return m_mailbox_only; }
   [[nodiscard]] std::int64_t blocks() const noexcept { return m_blocks; }
   /// -1 stands for `Kokkos::AUTO`.
@@ -116,6 +125,7 @@ class OrderedPolicy {
   Impl::ScratchSizes m_scratch;
   std::uint64_t m_timeout_ns = 0;
   bool m_mailbox_only = false;
+  bool m_slots_always_filled = false;
   bool m_subteams_allowed = false;
 };
 

@@ -22,7 +22,8 @@ struct RunOptions {
 /// The exception is a program with an `ordered_stage`, or a `wavefront_stage` of tiles, whose team
 /// cannot share a kernel with the other stages; docs/programs.md says when. It gives the same
 /// results as several launches, and the host waits for the instance at each predicate and at each
-/// trip count in a View.
+/// trip count in a View. Such a wait throws the failures of all launches before it, and the run
+/// then stops.
 template <OrderedSpace Exec, Program Root>
 void run(const Instance<Exec>& instance, const Label& label, const Root& program,
          const RunOptions& options = {}) {

@@ -51,17 +51,18 @@ KOKKOS_FORCEINLINE_FUNCTION void execute_blocks(Worker<Exec>& worker, const Body
     // A failed block never signals, so no later block goes on with what it left half done.
     if (!worker.leave()) return worker.fail({Fault::Diverged, block});
 
-    // After what is likely its last block, the team releases while it draws.
-    owes_release = block + protocol.teams < protocol.blocks;
     if (worker.is_leader()) {
       protocol.publish(block, Phase::Returned, worker.health);
-      if (protocol.defers_release() && !owes_release) protocol.release_before(block + 1);
+      if (protocol.release == Release::Deferred) {
+        // After what is likely its last block, the team releases while it draws.
+        owes_release = block + protocol.teams < protocol.blocks;
+        if (!owes_release) protocol.release_before(block + 1);
+      }
     }
     if (protocol.teams == protocol.blocks) return;
     ticket = worker.draw();
   }
-  if (protocol.defers_release() && owes_release && worker.is_leader())
-    protocol.release_before(protocol.blocks);
+  if (owes_release) protocol.release_before(protocol.blocks);
 }
 
 }  // namespace Seira::Impl

@@ -65,6 +65,8 @@ struct FailureBoard {
   KOKKOS_FORCEINLINE_FUNCTION void post(Word launch, const FaultDetails& details,
                                         const ShortText& label, const ShortText& part,
                                         decltype(FailureRecord::describe) describe) {
+    // Unrolled, this rare loop would set the register count of the whole kernel.
+    SEIRA_NO_UNROLL
     for (FailureRecord& record : records) {
       if (Device::load_acquire_system(&record.launch) != 0) continue;
       record.details = details;

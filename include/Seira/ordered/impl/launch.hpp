@@ -73,7 +73,7 @@ void launch_kernel(const Instance<Exec>& instance, const Call& call, const Polic
     protocol.blocks = policy.blocks();
     protocol.timeout_ns = policy.timeout().count();
     protocol.teams = teams;
-    protocol.mailbox_only = policy.mailbox_only();
+    protocol.take_promises(policy.mailbox_only(), policy.slots_always_filled());
     kernel.context = Teams::context(exec);
     kernel.mailbox_key = policy.blocks() <= Protocol::last_serial ? queue.id() : ~std::uint64_t{0};
     kernel.board = workspace.board();

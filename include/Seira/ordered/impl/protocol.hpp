@@ -51,6 +51,18 @@ enum class Health : std::uint8_t { Ok, Failed, FailedFirst };
 /// A block's flag passes through these.
 enum class Phase : std::uint8_t { Signalled = 0, Returned = 1 };
 
+/// When a block's writes are released to other blocks.
+enum class Release : std::uint8_t {
+  /// By its flag, when it signals or returns.
+  WithFlag,
+  /// No block waits on a flag, but one may have to learn that a slot was left unfilled. So the flag
+  /// goes ahead of the writes, and names the block's team. That team releases the writes of many
+  /// blocks at once: whenever it has waited for long, and after its last block.
+  Deferred,
+  /// Only mailbox values pass, and all that are asked for do come. No flag is raised.
+  Never,
+};
+
 /// What a team learns when it joins a launch.
 struct Arrival {
   Word ticket;
@@ -69,8 +81,6 @@ struct Protocol {
   /// A mailbox tag is the low half of a serial number, and 0 is an empty slot. Before the numbers
   /// pass this, a new epoch begins: flags and mailboxes are cleared, and numbers start again at 1.
   static constexpr std::int64_t last_serial = 0xFFFFFFFE;
-  /// The low bits of a flag name the team that raised it.
-  static constexpr int team_bits = 14;
   static constexpr std::uint64_t untimed = ~std::uint64_t{0};
 
   // The instance's memory. `words` holds the ring, and then one flag for each of `most_teams()`.
@@ -88,8 +98,9 @@ struct Protocol {
   std::int64_t blocks = 0;
   std::uint64_t timeout_ns = 0;  ///< 0 is none
   int teams = 1;
-  /// No block waits on a flag, so a flag need not wait for its block's writes.
+  /// A wait on a flag fails the launch.
   bool mailbox_only = false;
+  Release release = Release::WithFlag;
 
   // Set on the device.
   int team = 0;
@@ -103,6 +114,17 @@ struct Protocol {
   }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint32_t word_count() const {
     return ring_size * flag_spacing + most_teams();
+  }
+
+  /// Sets `mailbox_only` and `release` from a policy's promises, once the blocks and teams are
+  /// known. To defer, each block needs a flag to itself, since a later holder would hide its team.
+  KOKKOS_FORCEINLINE_FUNCTION void take_promises(bool only_mailboxes, bool slots_always_filled) {
+    mailbox_only = only_mailboxes;
+    const bool can_defer = blocks <= ring_size && teams <= most_teams();
+    release = !only_mailboxes       ? Release::WithFlag
+              : slots_always_filled ? Release::Never
+              : can_defer           ? Release::Deferred
+                                    : Release::WithFlag;
   }
 
   [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION bool needs_new_epoch(Word used_serials,
@@ -128,7 +150,8 @@ struct Protocol {
     if (ticket == 0) {
       Control::Turn& next = control->turns[1 - turn];
       Device::store_relaxed(&next.tickets.word, 0);
-      Device::store_relaxed(&next.used_serials, skipped ? used : used + blocks);
+      Device::store_relaxed(&next.used_serials,
+                            Kokkos::min<Word>(used + blocks, Word{last_serial}));
       Device::store_relaxed(&next.cleared, 0);
       Device::store_relaxed(&next.notice, 0);
     }
@@ -159,7 +182,7 @@ struct Protocol {
     return Device::fetch_add(tickets, 1) - ticket_base;
   }
 
-  /// Skips the blocks not yet drawn, and returns how many tickets have been.
+  /// Lets no later team draw a block, and returns how many tickets have been drawn.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word close() const {
     return Device::fetch_add(tickets, max_blocks);
   }
@@ -175,11 +198,10 @@ struct Protocol {
   /// Fails the launch, unless it has failed already.
   KOKKOS_FORCEINLINE_FUNCTION void fail(const FaultDetails& details, Health& health) const {
     if (health != Health::Ok) return;
-    health = Health::Failed;
+    stop(health);
     if (Device::exchange(&control->failed.word, launch) == launch) return;
     health = Health::FailedFirst;
     control->details = details;
-    (void)close();
   }
 
   /// Says which part of the launch the caller's failure happened in.
@@ -194,11 +216,12 @@ struct Protocol {
                                                               std::uint64_t& since,
                                                               Health& health) const {
     if (has_failed()) {
-      if (health == Health::Ok) health = Health::Failed;
+      if (health == Health::Ok) stop(health);
       return false;
     }
     // Another block may be waiting to learn that one of this team's left a slot unfilled.
-    if (defers_release() && released().value(team) < serial(block)) release_before(block);
+    if (release == Release::Deferred && released().value(team) < serial(block))
+      release_before(block);
     if (timeout_ns == 0 || since == untimed) return true;
     const std::uint64_t now = Device::nanoseconds();
     if (since == 0) since = now;
@@ -245,18 +268,14 @@ struct Protocol {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void publish(std::int64_t block, Phase phase, Health& health) const {
-    if (defers_release()) return ring().raise_unordered(place(block), mark(block, phase) | team);
-    // This wait is not the user's, so the timeout does not apply.
-    if (block >= ring_size && !await(block, block - ring_size, Phase::Returned, health, untimed))
-      return;
-    ring().raise(place(block), mark(block, phase));
-  }
-
-  /// Whether a block's flag goes ahead of its writes, and names its team. That team releases the
-  /// writes of many blocks at once: whenever it has waited for long, and after its last block. Each
-  /// block then needs a flag to itself, since a later holder would hide the name.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool defers_release() const {
-    return mailbox_only && blocks <= ring_size && teams <= most_teams();
+    if (release == Release::WithFlag) [[likely]] {
+      // This wait is not the user's, so the timeout does not apply.
+      if (block >= ring_size && !await(block, block - ring_size, Phase::Returned, health, untimed))
+        return;
+      ring().raise(place(block), mark(block, phase));
+    } else if (release == Release::Deferred && phase == Phase::Returned) {
+      ring().raise_unordered(place(block), serial(block) * team_limit + team);
+    }
   }
 
   /// Releases the writes of the team's blocks below `end`, all of which have returned.
@@ -264,14 +283,19 @@ struct Protocol {
     released().raise(team, serial(end));
   }
 
-  /// Whether an earlier block has returned, and the caller sees all that it wrote.
+  /// Whether an earlier block is known to have returned, and the caller sees all that it wrote.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_ended(std::int64_t block) const {
+    if (release == Release::Never) return false;
     const Word flag = ring().value(place(block));
-    if (flag < mark(block, Phase::Returned)) return false;
-    return !defers_release() || released().value(flag % (1U << team_bits)) > serial(block);
+    if (release == Release::WithFlag) return flag >= mark(block, Phase::Returned);
+    return flag / team_limit == serial(block) &&
+           released().value(flag % team_limit) > serial(block);
   }
 
  private:
+  /// Above `most_teams()`.
+  static constexpr Word team_limit = Word{1} << 16;
+
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Flags ring() const {
     return Flags(words, flag_spacing);
   }
@@ -284,10 +308,16 @@ struct Protocol {
     return static_cast<std::uint32_t>(block) & (ring_size - 1);
   }
 
-  /// Work of more than `last_serial` blocks needs all bits for its numbers. It has an epoch to
-  /// itself, so its marks meet no others.
+  /// Every mark lies above every flag that names a team.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word mark(std::int64_t block, Phase phase) const {
-    return (2 * serial(block) + static_cast<Word>(phase)) << (blocks > last_serial ? 0 : team_bits);
+    return (Word{1} << 62) + 2 * serial(block) + static_cast<Word>(phase);
+  }
+
+  /// Skips the blocks not yet drawn. Each failed thread does so itself, since it is about to leave
+  /// the kernel, and the rest of its team must not start another block without it.
+  KOKKOS_FORCEINLINE_FUNCTION void stop(Health& health) const {
+    health = Health::Failed;
+    Device::store_relaxed(tickets, 2 * max_blocks);
   }
 };
 

@@ -7,7 +7,7 @@
 // stage runs on subteams, side by side. The hardware's barrier is for the whole team, so a subteam
 // counts its threads in scratch.
 
-#include <Seira/ordered/impl/protocol.hpp>
+#include <Seira/ordered/impl/failure.hpp>
 
 #include <cstdint>
 
@@ -22,7 +22,7 @@ class Subteam {
     Word word;
   };
 
-  /// Who came to a barrier. Neither count is zero if the launch failed first.
+  /// Who came to a barrier.
   struct Votes {
     std::uint32_t against;
     std::uint32_t leaving;
@@ -39,26 +39,26 @@ class Subteam {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int rank() const { return m_rank; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word& word() const { return m_shared->word; }
 
-  /// A barrier that counts. Threads may reach it at different places in the code. A thread that has
-  /// seen the launch fail stays away, and the others stop waiting for it once they see that too.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Votes barrier(bool against, bool leaving,
-                                                          const Protocol& protocol,
-                                                          Health& health) const {
-    constexpr Votes failed{field, field};
-    if (health != Health::Ok) return failed;
+  /// A barrier that counts. Threads may reach it at different places in the code. It holds after a
+  /// failure too, so that no thread reads scratch that another has yet to write.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Votes barrier(bool against, bool leaving) const {
     if (m_size == 1) return {against ? 1U : 0U, leaving ? 1U : 0U};
     const std::uint32_t before = Device::scratch_load(&m_shared->last_counts) & parity;
     arrive(against, leaving, before);
     std::uint32_t counts = 0;
     for (unsigned polls = 1;
          ((counts = Device::scratch_load(&m_shared->last_counts)) & parity) == before; ++polls) {
-      if (polls % Device::polls_per_check == 0 && protocol.has_failed()) {
-        health = Health::Failed;
-        return failed;
-      }
       Device::back_off(polls);
     }
     return {counts / field % field, counts / field / field % field};
+  }
+
+  /// Ends a body, and tells whether it went well on every thread. A thread that returned early
+  /// keeps the barriers of the others company until they have returned too.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool leave(bool ok) const {
+    Votes votes = {};
+    while (votes.leaving != static_cast<std::uint32_t>(m_size)) votes = barrier(!ok, true);
+    return votes.against == 0;
   }
 
  private:

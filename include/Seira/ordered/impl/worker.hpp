@@ -39,22 +39,21 @@ struct Worker {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool all(bool vote) {
     if (!in_subteam()) return team.all(vote);
-    const Subteam::Votes votes = subteam.barrier(!vote, false, protocol, health);
+    const Subteam::Votes votes = subteam.barrier(!vote, false);
     return votes.against + votes.leaving == 0;
   }
 
   /// Ends a body, and tells whether it went well on every thread.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool leave() {
-    if (!in_subteam()) return team.leave(health == Health::Ok);
-    return static_cast<int>(subteam.barrier(false, true, protocol, health).leaving) ==
-           subteam.size();
+    return in_subteam() ? subteam.leave(health == Health::Ok) : team.leave(health == Health::Ok);
   }
 
   /// A barrier that gives the team its next ticket.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word draw() {
     if (!in_subteam()) return team.share([this] { return protocol.draw(); });
     if (subteam.rank() + 1 == subteam.size()) subteam.word() = protocol.draw();
-    return all(true) ? subteam.word() : Word{Protocol::max_blocks};
+    (void)all(true);
+    return subteam.word();
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void fail(const FaultDetails& details) {

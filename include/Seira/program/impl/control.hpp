@@ -79,9 +79,9 @@ struct Parts {
 template <class First, class Second>
 struct Sequence : Parts<First, Second> {
   template <class Exec>
-  [[nodiscard]] Sequence<Bound<First, Exec>, Bound<Second, Exec>> impl_bind(
-      Binding<Exec>& binding) const {
-    return {{this->first.impl_bind(binding), this->second.impl_bind(binding)}};
+  [[nodiscard]] auto impl_bind(Binding<Exec>& binding) const {
+    return Sequence<Bound<First, Exec>, Bound<Second, Exec>>{
+        {this->first.impl_bind(binding), this->second.impl_bind(binding)}};
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t impl_first_count() const {
@@ -111,9 +111,9 @@ struct Branch : Parts<Then, Else> {
   }
 
   template <class Exec>
-  [[nodiscard]] Branch<Test, Bound<Then, Exec>, Bound<Else, Exec>> impl_bind(
-      Binding<Exec>& binding) const {
-    return {{this->first.impl_bind(binding), this->second.impl_bind(binding)}, test};
+  [[nodiscard]] auto impl_bind(Binding<Exec>& binding) const {
+    return Branch<Test, Bound<Then, Exec>, Bound<Else, Exec>>{
+        {this->first.impl_bind(binding), this->second.impl_bind(binding)}, test};
   }
 
   template <bool Report, class Exec>
@@ -143,8 +143,9 @@ struct Loop : Parts<Body> {
   }
 
   template <class Exec>
-  [[nodiscard]] Loop<Test, Bound<Body, Exec>> impl_bind(Binding<Exec>& binding) const {
-    return {{this->first.impl_bind(binding)}, impl_test, impl_limit, impl_label};
+  [[nodiscard]] auto impl_bind(Binding<Exec>& binding) const {
+    return Loop<Test, Bound<Body, Exec>>{
+        {this->first.impl_bind(binding)}, impl_test, impl_limit, impl_label};
   }
 
   template <bool Report, class Exec>
@@ -182,8 +183,8 @@ struct Repeat : Parts<Body> {
   }
 
   template <class Exec>
-  [[nodiscard]] Repeat<Count, Bound<Body, Exec>> impl_bind(Binding<Exec>& binding) const {
-    return {{this->first.impl_bind(binding)}, count, label};
+  [[nodiscard]] auto impl_bind(Binding<Exec>& binding) const {
+    return Repeat<Count, Bound<Body, Exec>>{{this->first.impl_bind(binding)}, count, label};
   }
 
   template <bool Report, class Exec>

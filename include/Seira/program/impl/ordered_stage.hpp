@@ -22,6 +22,7 @@ struct OrderedShape {
   std::uint64_t timeout_ns;
   int max_teams;
   bool mailbox_only;
+  bool slots_always_filled;
 
   // Set for a launch.
   int subteams = 0;  ///< in each team; 0 if the work takes whole teams
@@ -67,9 +68,9 @@ template <class Tag, bool Report, class Exec, class Body>
   Protocol& protocol = worker.protocol;
   protocol.blocks = blocks;
   protocol.timeout_ns = shape.timeout_ns;
-  protocol.mailbox_only = shape.mailbox_only;
   protocol.teams = static_cast<int>(Kokkos::min<std::int64_t>(
       blocks, Kokkos::min(shape.max_teams, crew.size() * Kokkos::max(shape.subteams, 1))));
+  protocol.take_promises(shape.mailbox_only, shape.slots_always_filled);
   protocol.team = crew.rank;
   if (!crew.begin_ordered_stage(protocol)) return false;
   if (crew.rank >= protocol.teams) return true;
@@ -80,10 +81,11 @@ template <class Tag, bool Report, class Exec, class Body>
   }
   if (takes_part) execute_blocks<Tag>(worker, body, protocol.team);
 
-  // A thread that has failed leaves the kernel, and the vote tells the rest of its team.
+  // A thread that has failed leaves the kernel, and a vote tells the rest of its team. Threads that
+  // parted within the body can still pair their last barrier with the first vote, so there are two.
   protocol.name_part(shape.label, worker.health);
   crew.worker().health = worker.health;
-  return worker.health == Health::Ok && worker.team.all(true);
+  return worker.health == Health::Ok && worker.team.all(true) && worker.team.all(true);
 }
 
 /// How the body of an ordered stage uses its team.
@@ -141,7 +143,7 @@ OrderedStage<Policy, Body, Use> stage_of(const Label& label,
       {},
       work,
       {text_or_place(label), policy.blocks(), static_cast<std::uint64_t>(policy.timeout().count()),
-       policy.max_teams(), policy.mailbox_only()}};
+       policy.max_teams(), policy.mailbox_only(), policy.slots_always_filled()}};
 }
 
 /// Ordered work whose size the device reads from a View. Its policy is that of the largest size,

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: Apache-2.0
+// Solves, scans and wavefronts as stages in a loop, beside their own launches.
+
+#include <Seira.hpp>
+
+#include "benchmarks/scan.hpp"
+#include "examples/matrix_market/preconditioned_cg.hpp"
+#include "examples/transport.hpp"
+#include "support/serial.hpp"
+
+namespace Seira::Perf {
+
+namespace {
+
+constexpr int trips = 20;
+
+/// The first argument of a benchmark says whether it times the stage or the launches.
+template <std::invocable Launch, Program Part>
+void time_trips(benchmark::State& state, const Instance<Exec>& instance, const Launch& launch,
+                const Part& stage) {
+  const auto loop = repeat(trips, stage);
+  time_steps(state, trips, [&] {
+    if (state.range(0) != 0) return run(instance, "loop", loop);
+    for (int trip = 0; trip < trips; ++trip) launch();
+  });
+}
+
+void both_ways(benchmark::internal::Benchmark* benchmark, const char* name,
+               const std::vector<std::int64_t>& sizes) {
+  benchmark->Apply(manual_time)->ArgNames({"program", name})->ArgsProduct({{0, 1}, sizes});
+}
+
+void solve(benchmark::State& state) {
+  const auto instance = make_instance<Exec>("solve");
+  const Csr matrix = triangle_of(grid_matrix(7, static_cast<int>(state.range(1))), true);
+  const std::vector<double> host_b = right_hand_side(matrix.rows());
+  const TriangularSolver solver(instance, to_view<Exec, int>("row_map", matrix.row_map),
+                                to_view<Exec, int>("entries", matrix.entries),
+                                to_view<Exec, double>("values", matrix.values), Triangle::Lower);
+  const auto b = to_view<Exec, double>("b", host_b);
+  const auto x = make_view<double*>(instance, "x", matrix.rows());
+  time_trips(state, instance, [&] { solver.solve(instance, b, x); }, solver.solve_stage(b, x));
+  std::vector<double> expected(host_b.size());
+  serial_substitution(matrix, true, host_b, expected);
+  require(state, relative_error(to_vector(x), expected) < 1e-11);
+}
+BENCHMARK(solve)->Apply([](auto* benchmark) { both_ways(benchmark, "side", {16, 64, 128}); });
+
+void scan_sizes(benchmark::internal::Benchmark* benchmark) {
+  both_ways(benchmark, "log2", {12, 20, 26});
+}
+
+template <class T>
+void scan(benchmark::State& state) {
+  const Instance<Exec> instance;
+  const ScanData<T> data(std::int64_t{1} << state.range(1));
+  time_trips(
+      state, instance, [&] { Seira::inclusive_scan(instance, data.in, data.out); },
+      inclusive_scan_stage("scan", data.in, data.out));
+  require(state, data.scanned());
+}
+BENCHMARK_TEMPLATE(scan, int)->Apply(scan_sizes);
+BENCHMARK_TEMPLATE(scan, double)->Apply(scan_sizes);
+
+template <class T>
+void functor_scan(benchmark::State& state) {
+  const Instance<Exec> instance;
+  const ScanData<T> data(std::int64_t{1} << state.range(1));
+  time_trips(
+      state, instance, [&] { Seira::parallel_scan(instance, "scan", data.range(), data); },
+      scan_stage("scan", data.range(), data));
+  require(state, data.scanned());
+}
+BENCHMARK_TEMPLATE(functor_scan, int)->Apply(scan_sizes);
+BENCHMARK_TEMPLATE(functor_scan, double)->Apply(scan_sizes);
+
+/// Each cell is one more than the larger of its upstream neighbours, and so i + j.
+struct Distance {
+  Kokkos::View<int**, Kokkos::LayoutRight> cells;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i, std::int64_t j) const {
+    cells(i, j) = 1 + Kokkos::max(i > 0 ? cells(i - 1, j) : -1, j > 0 ? cells(i, j - 1) : -1);
+  }
+};
+
+void wavefront_of_cells(benchmark::State& state) {
+  const auto instance = make_instance<Exec>("cells");
+  const std::int64_t side = state.range(1);
+  const Distance distance{make_view<int**, Kokkos::LayoutRight>(instance, "cells", side, side)};
+  time_trips(
+      state, instance, [&] { wavefront(instance, "cells", {side, side}, Kokkos::AUTO, distance); },
+      wavefront_stage("cells", {side, side}, Kokkos::AUTO, distance));
+  const std::vector<int> cells = to_vector(distance.cells);
+  bool right = true;
+  for (std::int64_t n = 0; n < side * side; ++n) right = right && cells[n] == n / side + n % side;
+  require(state, right);
+}
+BENCHMARK(wavefront_of_cells)->Apply([](auto* benchmark) { both_ways(benchmark, "side", {512}); });
+
+/// One octant of the transport example, checked against its serial step.
+void wavefront_of_tiles(benchmark::State& state) {
+  using Example::Transport;
+  constexpr int tile = 8;
+  const auto instance = make_instance<Exec>("tiles");
+  const auto side = static_cast<int>(state.range(1));
+  const auto upwind = Transport(instance, side).cell.in_octant(0);
+  const WavefrontOptions options{.team_size = Transport::team_size(tile),
+                                 .scratch_bytes = Transport::scratch_bytes(tile)};
+  const Extents<3> grid{side, side, side};
+  time_trips(
+      state, instance,
+      [&] { wavefront(instance, "tiles", grid, {tile, tile, tile}, upwind, options); },
+      wavefront_stage("tiles", grid, {tile, tile, tile}, upwind, options));
+
+  using Host = Kokkos::View<double***, Kokkos::LayoutRight, Kokkos::HostSpace>;
+  std::vector<double> source = to_vector(upwind.source);
+  const Example::Upwind<Host> serial{Host(source.data(), side, side, side),
+                                     Host("angular", side + 2, side + 2, side + 2),
+                                     Host("flux", side, side, side), upwind.step};
+  for (int n = 0; n < side * side * side; ++n)
+    serial.sweep_cell(n / side / side, n / side % side, n % side);
+  require(state, relative_error(to_vector(upwind.angular), to_vector(serial.angular)) < 1e-12);
+}
+BENCHMARK(wavefront_of_tiles)->Apply([](auto* benchmark) { both_ways(benchmark, "side", {128}); });
+
+/// A step is an iteration.
+void preconditioned_cg(benchmark::State& state) {
+  const auto instance = make_instance<Exec>("cg");
+  const Csr matrix = grid_matrix(7, static_cast<int>(state.range(1)));
+  const Example::PreconditionedCg cg(instance, matrix);
+  const int iterations = cg.with_launches(instance);
+  bool same_count = true;
+  time_steps(state, iterations, [&] {
+    same_count &= iterations ==
+                  (state.range(0) != 0 ? cg.with_program(instance) : cg.with_launches(instance));
+  });
+  const std::vector<double> ones(matrix.rows(), 1);
+  require(state, same_count && relative_residual(matrix, ones, to_vector(cg.x())) < 2e-8);
+}
+BENCHMARK(preconditioned_cg)->Apply([](auto* benchmark) {
+  both_ways(benchmark, "side", {16, 64});
+});
+
+}  // namespace
+
+}  // namespace Seira::Perf
