@@ -144,7 +144,7 @@ if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP")
   set_tests_properties(Headers.CompileAlone Programs.MisuseMessages PROPERTIES RESOURCE_LOCK build)
 endif()
 
-foreach(model ordered crew)
+foreach(model ordered crew ordered_stages unfilled)
   seira_add_script_test(Spin.${model} models/verify.sh ${model})
 endforeach()
 

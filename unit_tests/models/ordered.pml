@@ -4,47 +4,50 @@
 #define TEAMS 3
 #define BLOCKS 4
 #define LAUNCHES 3
+#define LAST_SERIAL (2 * BLOCKS)
 #include "protocol.h"
 
 /* How often each block has run in this launch. */
 byte written[BLOCKS];
 
 proctype team(byte rank) {
-  byte block, round, other;
-  bool ok = true;
-  become_resident(rank);
+  TEAM_STATE;
+  byte other;
+  arrive(rank);
   do
-  :: draw(block, rank, round);
-    if
-    :: block >= BLOCKS -> break
-    :: else
-    fi;
+  :: block >= BLOCKS -> break
+  :: else ->
     if
     :: block > 0 ->
       atomic { select (other : 0 .. block - 1) };
-      await(other, SIGNALLED, ok);
+      spin(reached(other, SIGNALLED));
       atomic { assert(!ok || written[other] == 1); other = 0 }
     :: skip
     fi;
     if
-    :: ok -> fail(ok)
+    :: ok -> fail()
     :: ok -> written[block]++
     :: ok ->
       written[block]++;
-      publish(block, SIGNALLED, ok);
+      publish(SIGNALLED);
       if
-      :: fail(ok)
+      :: ok -> fail()
       :: skip
       fi
     :: else
     fi;
     /* A block that has failed never signals its return, and its team leaves. */
     if
-    :: ok -> publish(block, RETURNED, ok)
+    :: ok -> publish(RETURNED)
     :: else -> break
-    fi
+    fi;
+#ifdef HARDWARE_INDICES
+    block = (failed == launch -> CLOSED : block + TEAMS)
+#else
+    atomic { block = tickets[counter]; tickets[counter]++ }
+#endif
   od;
-  leave()
+  atomic { block = 0; leave() }
 }
 
 init {
@@ -52,17 +55,13 @@ init {
   do
   :: launch == LAUNCHES -> break
   :: else ->
-    atomic {
-      begin_launch(i);
-      for (i : 0 .. TEAMS - 1) { run team(i) }
-    };
+    atomic { begin_launch(i) };
     atomic {
       finished == TEAMS && _nr_pr == 1;
       for (i : 0 .. BLOCKS - 1) {
         assert(written[i] == 1 || (written[i] == 0 && failed == launch));
         written[i] = 0
-      };
-      end_launch()
+      }
     }
   od
 }

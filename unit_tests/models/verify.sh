@@ -5,12 +5,12 @@ command -v spin >/dev/null || { echo "skipped: spin is not installed"; exit 77; 
 model=$1
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
-cp "$(dirname "$0")"/{protocol.h,"$model.pml"} "$folder"
+cp "$(dirname "$0")"/{protocol.h,crew.h,"$model.pml"} "$folder"
 cd "$folder"
 
 # verify PATTERN [DEFINE]
 verify() {
-  spin -a "${@:2}" "$model.pml" >/dev/null
+  spin -a "${@:2}" "$model.pml" >result || { cat result; exit 1; }
   cc -O1 -w -DSAFETY -DNOFAIR -DMEMLIM=4096 -o pan pan.c
   ./pan -n -w26 -m10000 >result || true
   if ! grep -q "$1" result || grep -qi -e 'depth too small' -e 'reached -DMEMLIM' result; then
@@ -21,11 +21,29 @@ verify() {
   echo "$model ${2:-}: $1;$(grep 'states, stored' result)"
 }
 
+hang='pan:1: invalid end state'
+wrong='pan:1: assertion violated'
 verify 'errors: 0'
-verify 'pan:1: invalid end state' -DHARDWARE_INDICES
-if [ "$model" = ordered ]; then
-  verify 'pan:1: assertion violated' -DNO_EPOCH_CLEARING
-  verify 'errors: 1' -DNO_RING_WAIT
-else
-  verify 'pan:1: invalid end state' -DNO_CONFIRMATION
-fi
+case $model in
+  ordered)
+    verify "$hang" -DHARDWARE_INDICES
+    verify "$wrong" -DNO_EPOCH_CLEARING
+    verify 'errors: 1' -DNO_CLEARING_WAIT
+    verify 'errors: 1' -DNO_RING_WAIT
+    ;;
+  crew)
+    verify "$hang" -DHARDWARE_INDICES
+    verify "$hang" -DNO_CONFIRMATION
+    ;;
+  ordered_stages)
+    verify "$wrong" -DSAME_SERIALS
+    verify 'errors: 1' -DSAME_TICKETS
+    verify "$wrong" -DNO_EPOCH_CLEARING
+    verify 'errors: 1' -DNO_BARRIER_BEFORE_CLEARING
+    ;;
+  unfilled)
+    verify "$wrong" -DTRUST_THE_FLAG
+    verify "$hang" -DNO_RELEASE_WHILE_WAITING
+    verify "$hang" -DNO_LAST_RELEASE
+    ;;
+esac
