@@ -114,6 +114,31 @@ bool sparse(const Seira::Instance<>& a) {
   return read(a, x).back() == 1;
 }
 
+/// With the matrix 2 I, two trips give x(i) = (i + 1) (i + 2) / 8 wherever the limit allows.
+bool ordered_stages(const Seira::Instance<>& a) {
+  const Numbers row_map = Seira::make_view<int*>(a, "row_map", n + 1);
+  const Vector values = Seira::make_view<double*>(a, "values", n);
+  const Vector b = Seira::make_view<double*>(a, "b", n);
+  const Vector x = Seira::make_view<double*>(a, "x", n);
+  Seira::parallel_for(a, "rows", n + 1, KOKKOS_LAMBDA(int i) { row_map(i) = i; });
+  Seira::deep_copy(a, values, 2.0);
+  Seira::deep_copy(a, x, 1.0);
+  const Seira::TriangularSolver lower(a, row_map, Kokkos::subview(row_map, std::pair(0, n)), values,
+                                      Seira::Triangle::Lower);
+
+  const auto link = KOKKOS_LAMBDA(const Seira::OrderedMember<Exec>& block) {
+    const auto i = block.index();
+    if (i > 0 && block.wait(i - 1)) x(i) = Kokkos::min(x(i), 2 * x(i - 1));
+  };
+  const auto chain = Seira::OrderedPolicy<Exec>(n, 1).set_subteams_allowed();
+  const auto trip =
+      Seira::sequence(Seira::inclusive_scan_stage("sums", x, b), lower.solve_stage(b, x),
+                      Seira::ordered_stage("limit", chain, link));
+  Seira::run(a, "two trips", Seira::repeat(2, trip));
+  const auto result = read(a, x);
+  return result[2] == 1 && result.back() == n * (n + 1) / 8.0;
+}
+
 bool declarations(const Seira::Instance<>& a, const Seira::Instance<>& b) {
   const Vector v = Seira::make_view<double*>("v", n);
   const Vector left = Kokkos::subview(v, std::pair(0, n / 2));
@@ -136,5 +161,6 @@ int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const auto a = Seira::make_instance("a");
   return Example::verdict(instances(Exec()) && views(a) && programs(a) && scans(a) &&
-                          wavefronts(a) && sparse(a) && declarations(a, Seira::make_instance("b")));
+                          wavefronts(a) && sparse(a) && ordered_stages(a) &&
+                          declarations(a, Seira::make_instance("b")));
 }
