@@ -17,6 +17,7 @@ BACK_END = re.compile(
     r"KOKKOS_ENABLE_\w+|__CUDA\w*|__HIP\w*|__NVCC__|_OPENMP|Kokkos::Impl|desul::|\bomp_\w+"
     r"|SEIRA_IMPL_HAS_GPU|SEIRA_IMPL_GPU|\b(?:cuda|hip)[A-Z]\w+|Kokkos::(?:Cuda|HIP|OpenMP)\b"
 )
+PRIVATE_TO_KERNELS = re.compile(r"\bDevice::\w+|\b(?:MemberAccess|Protocol|Worker)\b")
 
 
 def includes(text):
@@ -44,6 +45,8 @@ def faults(path, text):
     yield from (f"includes {each}" for each in includes(text) if layer_of(each) not in allowed)
     if layer != "backend":
         yield from (f"names {name}" for name in BACK_END.findall(code))
+    if layer in ["algorithms", "sparse"]:
+        yield from (f"uses the private {name}" for name in PRIVATE_TO_KERNELS.findall(code))
     if path.startswith("src/"):
         return
     private = layer == "backend" or "/impl/" in path
@@ -70,6 +73,7 @@ assert faults_of("Seira/sparse/a.hpp", "#include <Seira/algorithms/a.hpp>", "nam
 assert faults_of("Seira/backend/a.hpp", "namespace Seira {", "void fence();", "}") == [
     "is private, but declares a public name"
 ]
+assert faults_of("src/sparse/a.cpp", "Device::ballot(x);") == ["uses the private Device::ballot"]
 found = []
 sources = {str(path.relative_to(ROOT / "include")): path for path in ROOT.glob("include/*/**/*pp")}
 sources |= {str(path.relative_to(ROOT)): path for path in ROOT.glob("src/**/*pp")}

@@ -93,6 +93,12 @@ void Workspace::leave_serials(std::int64_t count) {
     copy_bytes(m_queue.stream(), &turn.used_serials, &used, sizeof(used));
 }
 
+const void* Workspace::upload(const void* data, std::size_t bytes, const Call& call) {
+  void* const copy = reserve(m_upload, bytes, call);
+  copy_bytes(m_queue.stream(), copy, data, bytes);
+  return copy;
+}
+
 void* Workspace::reserve(Reserve& reserved, std::size_t bytes, const Call& call) {
   if (bytes > reserved.bytes) reserved = {allocate_pooled(m_place, bytes, &m_queue, call), bytes};
   return reserved.memory.data();

@@ -19,12 +19,12 @@ struct CheckIndices {
   const std::int64_t* row_map;
   const std::int64_t* columns;
   PatternView out;
-  Device::Word* findings;
+  std::uint64_t* findings;
 
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
     if (i < out.rows &&
         (row_map[i] < 0 || row_map[i] > row_map[i + 1] || row_map[i + 1] > out.entries)) {
-      Kokkos::atomic_min(findings + BadRow, static_cast<Device::Word>(i));
+      Kokkos::atomic_min(findings + BadRow, static_cast<std::uint64_t>(i));
     }
     if (i <= out.rows) out.offsets[i] = offset(i) - offset(0);
     if (i == 0) findings[Entries] = offset(out.rows) - offset(0);
@@ -33,10 +33,10 @@ struct CheckIndices {
     if (k >= offset(out.rows)) return;
     const std::int64_t row = first_not_below(row_map, 1, out.rows, k + 1) - 1;
     if (columns[k] < 0 || columns[k] >= out.rows) {
-      Kokkos::atomic_min(findings + BadEntry, static_cast<Device::Word>(i));
+      Kokkos::atomic_min(findings + BadEntry, static_cast<std::uint64_t>(i));
     }
     if (k > offset(row) && columns[k - 1] >= columns[k])
-      Device::store_relaxed(findings + Unsorted, 1);
+      Flags(findings).raise_unordered(Unsorted, 1);
     out.row_of[i] = static_cast<std::int32_t>(row);
     out.columns[i] = static_cast<std::int32_t>(columns[k]);
     out.sources[i] = k;
@@ -74,21 +74,21 @@ Pattern check_pattern(const Instance<Exec>& instance, const Buffer<std::int64_t>
     empty.canonical = true;
     return empty;
   }
-  constexpr Device::Word none = ~Device::Word{0};
+  constexpr std::uint64_t none = ~std::uint64_t{0};
   const std::int64_t count = std::ssize(indices) - offsets;
   Pattern pattern(on.queue(), static_cast<std::int32_t>(offsets - 1), count, call);
-  const auto findings = on.upload(std::vector<Device::Word>{none, none, 0, 0});
+  const auto findings = on.upload(std::vector<std::uint64_t>{none, none, 0, 0});
   on.each("Seira::sparse::check_indices", std::max(offsets, count),
           CheckIndices{indices.data(), indices.data() + offsets, pattern.view(), findings.data()});
 
-  const std::vector<Device::Word> found = findings.to_host(on.queue(), call);
-  if (const Device::Word row = found[CheckIndices::BadRow]; row != none) {
+  const std::vector<std::uint64_t> found = findings.to_host(on.queue(), call);
+  if (const std::uint64_t row = found[CheckIndices::BadRow]; row != none) {
     refuse_row(call, row,
                "has offsets " + std::to_string(on.fetch(indices, row)) + " to " +
                    std::to_string(on.fetch(indices, row + 1)) +
                    ", but they must ascend from 0 to at most " + std::to_string(count));
   }
-  if (const Device::Word entry = found[CheckIndices::BadEntry]; entry != none) {
+  if (const std::uint64_t entry = found[CheckIndices::BadEntry]; entry != none) {
     refuse_row(call, on.fetch(pattern.row_of, entry),
                "has column index " +
                    std::to_string(on.fetch(indices, offsets + on.fetch(pattern.sources, entry))) +

@@ -81,18 +81,18 @@ struct FillTiles {
     const std::int32_t tile_start = thread - thread % threads;
     const TileSpan tile = tiles[thread / threads];
     const std::int32_t node = owners[thread] - 1;
+    const std::int32_t first_barrier = barriers_before[tile.first_level];
     TileTask task{
-        TileTask::no_step, TileTask::no_phase, 0, 0, 0, tile.first_level == tile.last_level, -1};
-    task.last_phase = barriers_before[tile.last_level] - barriers_before[tile.first_level];
+        {barriers_before[tile.last_level] - first_barrier, tile.first_level == tile.last_level},
+        -1};
     std::int64_t edge = 0;
     std::int64_t end = 0;
     if (node >= 0) {
       const std::int64_t level = LaneKey::level(keys[node]);
-      task.step = level - tile.first_level;
-      task.phase = barriers_before[level] - barriers_before[tile.first_level];
-      task.log2_lanes = LaneKey::log2_lanes(keys[node]);
-      task.head = thread == first_thread[node];
-      if (task.head) task.row = nodes.row[node];
+      task.role.set_work(static_cast<int>(level) - tile.first_level,
+                         barriers_before[level] - first_barrier, LaneKey::log2_lanes(keys[node]),
+                         thread == first_thread[node]);
+      if (task.role.head()) task.row = nodes.row[node];
       // Neighbouring lanes take neighbouring entries, whose x often lie side by side.
       edge = nodes.offsets[node] + thread - first_thread[node];
       end = nodes.offsets[node + 1];
@@ -100,7 +100,7 @@ struct FillTiles {
     tasks[slot] = task;
 
     TileReferences from{};
-    for (int k = 0; k < tile_entries; ++k, edge += 1 << task.log2_lanes) {
+    for (int k = 0; k < tile_entries; ++k, edge += task.role.lanes()) {
       const std::int32_t producer = edge < end ? first_thread[nodes.needs[edge]] : thread;
       from.of[k] = producer < tile_start ? producer : ~(producer - tile_start);
       sources[slot * tile_entries + k] = edge < end ? nodes.sources[edge] : source_zero;

@@ -76,7 +76,6 @@ inline run_ordered_step() {
   :: else -> begin_stage()
   fi;
   if
-  :: ok && rank >= teams -> spin(tickets[counter] + teams >= drawn + TASKS)
   :: ok && rank < teams ->
     block = rank;
     do

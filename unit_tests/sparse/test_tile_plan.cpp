@@ -15,19 +15,19 @@ struct HostPlan {
 
   /// Whether the kernel's mailbox or barriers put the producer's x before the reader.
   [[nodiscard]] bool ordered(int producer, int reader) const {
-    const Impl::TileTask first = tasks[producer];
-    const Impl::TileTask second = tasks[reader];
-    if (producer / threads != reader / threads) return first.head && producer < reader;
-    return first.head && first.step < second.step && second.phase <= second.last_phase &&
-           (first.phase < second.phase || producer / subgroup == reader / subgroup);
+    const Impl::TileRole first = tasks[producer].role;
+    const Impl::TileRole second = tasks[reader].role;
+    if (producer / threads != reader / threads) return first.head() && producer < reader;
+    return first.head() && first.step() < second.step() && second.phase() <= second.last_phase() &&
+           (first.phase() < second.phase() || producer / subgroup == reader / subgroup);
   }
 
   /// With a unit diagonal.
   void solve(const std::vector<double>& values, std::vector<double>& x) const {
     std::vector<double> solved(tasks.size());
     for (int head = 0; head < std::ssize(tasks); ++head) {
-      if (!tasks[head].head) continue;
-      const int lanes = 1 << tasks[head].log2_lanes;
+      if (!tasks[head].role.head()) continue;
+      const int lanes = tasks[head].role.lanes();
       ASSERT_EQ(head % lanes, 0);
       solved[head] = tasks[head].row >= 0 ? x[tasks[head].row] : 0;
       for (int entry = head * Impl::tile_entries; entry < (head + lanes) * Impl::tile_entries;

@@ -90,6 +90,15 @@ KOKKOS_FORCEINLINE_FUNCTION void back_off(unsigned polls) {
   if (polls >= spins) __nanosleep(polls >= 8 * spins ? 512 : 32);
 }
 
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T from_here(T value) {
+  if constexpr (sizeof(T) == 8)
+    asm volatile("" : "+l"(value));
+  else
+    asm volatile("" : "+r"(value));
+  return value;
+}
+
 KOKKOS_FORCEINLINE_FUNCTION void prefetch(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
@@ -110,7 +119,10 @@ KOKKOS_FORCEINLINE_FUNCTION int vector_lane() { return static_cast<int>(threadId
 KOKKOS_FORCEINLINE_FUNCTION int vector_length() { return static_cast<int>(blockDim.x); }
 
 KOKKOS_FORCEINLINE_FUNCTION int subgroup_lane() {
-  return static_cast<int>((threadIdx.y * blockDim.x + threadIdx.x) % 32);
+  int lane;
+  asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
+  __builtin_assume(lane >= 0 && lane < 32);
+  return lane;
 }
 KOKKOS_FORCEINLINE_FUNCTION std::uint32_t shuffle(std::uint32_t value, int lane) {
   return __shfl_sync(all_lanes, value, lane);

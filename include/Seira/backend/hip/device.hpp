@@ -71,6 +71,11 @@ KOKKOS_FORCEINLINE_FUNCTION void back_off(unsigned polls) {
   }
 }
 
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T from_here(T value) {
+  return value;
+}
+
 KOKKOS_FORCEINLINE_FUNCTION void prefetch(const void* /*address*/) {}
 
 KOKKOS_FORCEINLINE_FUNCTION float fast_exp(float x) {

@@ -64,6 +64,13 @@ KOKKOS_INLINE_FUNCTION std::uint64_t nanoseconds() {
   return static_cast<std::uint64_t>(std::chrono::nanoseconds(now).count());
 }
 
+/// Returns a number or pointer of 4 or 8 bytes, and keeps what is computed from it after this call.
+/// nvcc would compute all that it can before the outermost loop, and run out of registers.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T from_here(T value) {
+  return value;
+}
+
 /// Called after each failed poll: spins at first, then gives the core to whoever is awaited.
 KOKKOS_INLINE_FUNCTION void back_off(unsigned polls) {
   constexpr unsigned spins = 128;

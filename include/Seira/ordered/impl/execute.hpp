@@ -49,7 +49,8 @@ KOKKOS_FORCEINLINE_FUNCTION void execute_blocks(Worker<Exec>& worker, const Body
     }
 
     // A failed block never signals, so no later block goes on with what it left half done.
-    if (!worker.leave()) return worker.fail({Fault::Diverged, block});
+    if (!worker.leave()) [[unlikely]]
+      return worker.fail({Fault::Diverged, block});
 
     if (worker.is_leader()) {
       protocol.publish(block, Phase::Returned, worker.health);

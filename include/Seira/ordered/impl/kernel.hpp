@@ -41,7 +41,7 @@ struct PersistentKernel {
     } else {
       KOKKOS_IF_ON_HOST((catch_into(worker, 0, [&] { job(worker, arrival); });))
     }
-    if (worker.health == Health::FailedFirst) {
+    if (worker.health == Health::FailedFirst) [[unlikely]] {
       board->post(protocol.launch, protocol.control->details, label, protocol.control->part,
                   describe);
     }
@@ -63,6 +63,39 @@ struct PersistentKernel {
     }
   }
 };
+
+/// Whether a job is too large for a kernel's 4 KiB of arguments. Kokkos would upload it too, but
+/// that path of Kokkos 4 does not compile with launch bounds.
+template <class Exec, class Job>
+inline constexpr bool needs_upload = is_gpu<Exec> && sizeof(PersistentKernel<Exec, Job>) > 3800;
+
+/// Stands for such a job, which is copied to the device before the launch.
+template <class Job>
+struct UploadedJob {
+  const Job* on_host;
+  const Job* on_device = nullptr;
+
+  [[nodiscard]] std::size_t team_shmem_size(int team_size) const {
+    return functor_scratch(*on_host, team_size);
+  }
+
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Worker<Exec>& worker, const Arrival& arrival) const {
+    (*on_device)(worker, arrival);
+  }
+};
+
+/// The kernel that is launched for one that has its job and its `describe`.
+template <class Exec, class Job>
+decltype(auto) as_launched(const PersistentKernel<Exec, Job>& kernel) {
+  if constexpr (needs_upload<Exec, Job>) {
+    PersistentKernel<Exec, UploadedJob<Job>> small{{&kernel.job}};
+    small.describe = kernel.describe;
+    return small;
+  } else {
+    return kernel;
+  }
+}
 
 /// The job of a launch that is one piece of ordered work.
 template <class Tag, class Body>

@@ -47,6 +47,7 @@ inline void throw_host_failure(Queue& queue, const FirstException& exception) {
 /// holds. Kernels that are given the same `launch` fail as one: after a failure the rest do
 /// nothing. 0 takes a new number.
 template <class Exec, class Policy, class Job>
+  requires(!needs_upload<Exec, Job>)
 void launch_kernel(const Instance<Exec>& instance, const Call& call, const Policy& policy,
                    PersistentKernel<Exec, Job>& kernel, Word launch) {
   using Teams = TeamBackend<Exec>;
@@ -73,7 +74,8 @@ void launch_kernel(const Instance<Exec>& instance, const Call& call, const Polic
     protocol.blocks = policy.blocks();
     protocol.timeout_ns = policy.timeout().count();
     protocol.teams = teams;
-    protocol.take_promises(policy.mailbox_only(), policy.slots_always_filled());
+    protocol.mailbox_only = policy.mailbox_only();
+    protocol.release = protocol.release_for(policy, teams);
     kernel.context = Teams::context(exec);
     kernel.mailbox_key = policy.blocks() <= Protocol::last_serial ? queue.id() : ~std::uint64_t{0};
     kernel.board = workspace.board();
@@ -89,6 +91,16 @@ void launch_kernel(const Instance<Exec>& instance, const Call& call, const Polic
   if constexpr (!is_gpu<Exec>) {
     if (kernel.protocol.has_failed()) throw_host_failure(queue, exception);
   }
+}
+
+template <class Exec, class Policy, class Job>
+  requires needs_upload<Exec, Job>
+void launch_kernel(const Instance<Exec>& instance, const Call& call, const Policy& policy,
+                   PersistentKernel<Exec, Job>& kernel, Word launch) {
+  auto small = as_launched(kernel);
+  small.job.on_device = static_cast<const Job*>(
+      Workspace::of(queue_of(instance), call).upload(&kernel.job, sizeof(Job), call));
+  launch_kernel(instance, call, policy, small, launch);
 }
 
 /// Executes ordered work as a launch of its own, within an `Operation` that the caller holds.

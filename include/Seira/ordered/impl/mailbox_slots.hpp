@@ -28,14 +28,22 @@ struct MailboxSlots {
                                                      const Index (&slots)[N],
                                                      const Index (&producers)[N],
                                                      T (&values)[N]) const {
-    bool missing[N];
+    // A skipped slot waits for the tag 0, which a packet has before it is loaded. So the packets
+    // and tags are all that the wait keeps in registers.
+    std::uint32_t tags[N];
+    std::make_unsigned_t<Index> narrow[N];
+    bool legal = true;
     SEIRA_UNROLL
     for (int k = 0; k < N; ++k) {
-      missing[k] = slots[k] >= 0;
-      if (missing[k] &&
-          !(usable(worker, block, slots[k]) && not_later(worker, block, producers[k])))
-        return false;
+      tags[k] = slots[k] >= 0 ? tag_of(worker, producers[k]) : 0;
+      narrow[k] = slots[k];
+      legal &= (slots[k] < 0) | is_legal(worker, block, slots[k], producers[k]);
     }
+    if (!legal) [[unlikely]] {
+      refuse(worker, block, slots, producers);
+      return false;
+    }
+
     // The packets outlive the loop, which keeps a compiler from loading them one after another
     // into the same registers.
     Packet<T> packets[N];
@@ -43,31 +51,30 @@ struct MailboxSlots {
     for (unsigned polls = 1;; ++polls) {
       SEIRA_UNROLL
       for (int k = 0; k < N; ++k) {
-        if (missing[k]) packets[k] = Packet<T>::load(at(slots[k]));
+        if (!packets[k].has(tags[k]))
+          packets[k] = Packet<T>::load(at(N > 1 ? Device::from_here(narrow[k]) : narrow[k]));
       }
       bool complete = true;
       SEIRA_UNROLL
-      for (int k = 0; k < N; ++k) {
-        missing[k] = (slots[k] >= 0) & !packets[k].has(tag_of(worker, producers[k]));
-        complete &= !missing[k];
-      }
+      for (int k = 0; k < N; ++k) complete &= packets[k].has(tags[k]);
       if (complete) break;
 
-      if (polls % Device::polls_per_check == 0) {
+      if (polls % Device::polls_per_check == 0) [[unlikely]] {
         Index slot = 0;
-        Index producer = 0;
+        std::uint32_t tag = 0;
         SEIRA_UNROLL
         for (int k = 0; k < N; ++k) {
-          slot = missing[k] ? slots[k] : slot;
-          producer = missing[k] ? producers[k] : producer;
+          const bool missing = !packets[k].has(tags[k]);
+          slot = missing ? narrow[k] : slot;
+          tag = missing ? tags[k] : tag;
         }
-        if (!still_expected(worker, block, slot, producer, since)) return false;
+        if (!still_expected(worker, block, slot, tag - tag_of(worker, 0), since)) return false;
       }
       Device::back_off(polls);
     }
     SEIRA_UNROLL
     for (int k = 0; k < N; ++k) {
-      if (slots[k] >= 0) packets[k].open(values[k]);
+      if (tags[k] != 0) packets[k].open(values[k]);
     }
     return true;
   }
@@ -107,7 +114,8 @@ struct MailboxSlots {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool usable(Worker<Exec>& worker, std::int64_t block,
                                                         std::int64_t slot) const {
     const bool ours = worker.mailbox_key == key;
-    if (ours && static_cast<Word>(slot) < static_cast<Word>(count)) return true;
+    if (ours && static_cast<Word>(slot) < static_cast<Word>(count)) [[likely]]
+      return true;
     worker.fail({ours ? Fault::BadSlot : Fault::ForeignMailbox, block, count, slot});
     return false;
   }
@@ -124,11 +132,27 @@ struct MailboxSlots {
   }
 
   template <class Exec>
-  static KOKKOS_FORCEINLINE_FUNCTION bool not_later(Worker<Exec>& worker, std::int64_t block,
-                                                    std::int64_t producer) {
-    if (static_cast<Word>(producer) <= static_cast<Word>(block)) return true;
-    worker.fail({Fault::NotEarlier, block, producer});
-    return false;
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_legal(const Worker<Exec>& worker,
+                                                          std::int64_t block, std::int64_t slot,
+                                                          std::int64_t producer) const {
+    return (worker.mailbox_key == key) & (slot < count) &
+           (static_cast<Word>(producer) <= static_cast<Word>(block));
+  }
+
+  /// Fails the launch for the first request that is not legal.
+  template <class Exec, class Index, int N>
+  KOKKOS_FORCEINLINE_FUNCTION void refuse(Worker<Exec>& worker, std::int64_t block,
+                                          const Index (&slots)[N],
+                                          const Index (&producers)[N]) const {
+    Index slot = 0;
+    Index producer = 0;
+    SEIRA_UNROLL
+    for (int k = N - 1; k >= 0; --k) {
+      const bool bad = slots[k] >= 0 && !is_legal(worker, block, slots[k], producers[k]);
+      slot = bad ? slots[k] : slot;
+      producer = bad ? producers[k] : producer;
+    }
+    if (usable(worker, block, slot)) worker.fail({Fault::NotEarlier, block, producer});
   }
 
   /// The slow part of `get`. Once the producer's writes are visible, its value is there or never

@@ -7,6 +7,7 @@
 #include <Seira/ordered/flags.hpp>
 #include <Seira/ordered/impl/failure.hpp>
 
+#include <algorithm>
 #include <cstdint>
 
 namespace Seira::Impl {
@@ -116,15 +117,15 @@ struct Protocol {
     return ring_size * flag_spacing + most_teams();
   }
 
-  /// Sets `mailbox_only` and `release` from a policy's promises, once the blocks and teams are
-  /// known. To defer, each block needs a flag to itself, since a later holder would hide its team.
-  KOKKOS_FORCEINLINE_FUNCTION void take_promises(bool only_mailboxes, bool slots_always_filled) {
-    mailbox_only = only_mailboxes;
-    const bool can_defer = blocks <= ring_size && teams <= most_teams();
-    release = !only_mailboxes       ? Release::WithFlag
-              : slots_always_filled ? Release::Never
-              : can_defer           ? Release::Deferred
-                                    : Release::WithFlag;
+  /// What a policy's promises allow for work that at most `team_count` teams execute. To defer,
+  /// each block needs a flag to itself, since a later holder would hide its team.
+  template <class Policy>
+  [[nodiscard]] Release release_for(const Policy& policy, std::int64_t team_count) const {
+    if (!policy.mailbox_only()) return Release::WithFlag;
+    if (policy.slots_always_filled()) return Release::Never;
+    const bool can_defer =
+        policy.blocks() <= ring_size && std::min(team_count, policy.blocks()) <= most_teams();
+    return can_defer ? Release::Deferred : Release::WithFlag;
   }
 
   [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION bool needs_new_epoch(Word used_serials,
@@ -192,21 +193,22 @@ struct Protocol {
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has_failed() const {
-    return Device::load_relaxed(&control->failed.word) == launch;
+    return Device::load_relaxed(&Device::from_here(control)->failed.word) == launch;
   }
 
   /// Fails the launch, unless it has failed already.
   KOKKOS_FORCEINLINE_FUNCTION void fail(const FaultDetails& details, Health& health) const {
     if (health != Health::Ok) return;
     stop(health);
-    if (Device::exchange(&control->failed.word, launch) == launch) return;
+    Control* const shared = Device::from_here(control);
+    if (Device::exchange(&shared->failed.word, launch) == launch) return;
     health = Health::FailedFirst;
-    control->details = details;
+    shared->details = details;
   }
 
   /// Says which part of the launch the caller's failure happened in.
   KOKKOS_FORCEINLINE_FUNCTION void name_part(const ShortText& part, Health health) const {
-    if (health == Health::FailedFirst) control->part = part;
+    if (health == Health::FailedFirst) Device::from_here(control)->part = part;
   }
 
   /// The slow part of every wait: whether `block` may go on waiting for `awaited`. `since` starts
@@ -235,8 +237,9 @@ struct Protocol {
                                                       std::int64_t awaited, Health& health,
                                                       std::uint64_t since) const {
     for (unsigned polls = 1; !done(); ++polls) {
-      if (polls % Device::polls_per_check == 0 && !keep_waiting(block, awaited, since, health))
-        return false;
+      if (polls % Device::polls_per_check == 0) [[unlikely]] {
+        if (!keep_waiting(block, awaited, since, health)) return false;
+      }
       Device::back_off(polls);
     }
     return true;
@@ -301,7 +304,7 @@ struct Protocol {
   }
   /// By team: the serial number below which its blocks' writes are released.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Flags released() const {
-    return Flags(words + ring_size * flag_spacing);
+    return Flags(Device::from_here(words) + Device::from_here(ring_size) * flag_spacing);
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint32_t place(std::int64_t block) const {

@@ -32,9 +32,9 @@ class Subteam {
   Subteam() = default;
   /// `size` is below 1024. A subgroup holds threads of one subteam only.
   KOKKOS_FORCEINLINE_FUNCTION Subteam(Shared* shared, int size, int rank)
-      : m_shared(shared), m_size(size), m_rank(rank) {}
+      : m_shared(shared), m_size(size), m_rank(rank), m_exists(true) {}
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool exists() const { return m_size > 0; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool exists() const { return m_exists; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int size() const { return m_size; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int rank() const { return m_rank; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word& word() const { return m_shared->word; }
@@ -85,6 +85,8 @@ class Subteam {
   Shared* m_shared = nullptr;
   int m_size = 0;
   int m_rank = 0;
+  /// Unlike the size, the compiler knows it.
+  bool m_exists = false;
 };
 
 }  // namespace Seira::Impl

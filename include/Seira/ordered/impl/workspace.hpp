@@ -34,6 +34,9 @@ class Workspace final : public QueueWorkspace {
     return reserve(m_launch_memory, bytes, call);
   }
 
+  /// A copy for the next launch alone. `data` may be dropped on return.
+  [[nodiscard]] const void* upload(const void* data, std::size_t bytes, const Call& call);
+
   [[nodiscard]] const std::shared_ptr<MailboxList>& mailboxes() const noexcept {
     return m_mailboxes;
   }
@@ -60,6 +63,7 @@ class Workspace final : public QueueWorkspace {
   MailboxWords m_shared_mailbox;
   Reserve m_scratch;
   Reserve m_launch_memory;
+  Reserve m_upload;
 };
 
 }  // namespace Seira::Impl

@@ -42,14 +42,18 @@ class BlockThreads {
         reducer.join(left, right);
         return left;
       };
-      value = Subgroup<Exec>::reduce(value, joined, Kokkos::min(m_count, int{subgroup}));
-      if (m_count <= subgroup) return;
+      if (m_count <= subgroup) {
+        value = Subgroup<Exec>::reduce(value, joined, m_count);
+        return;
+      }
+      value = Subgroup<Exec>::reduce(value, joined);
       T* const parts = static_cast<T*>(m_exchange);
       if (m_rank % subgroup == 0) parts[m_rank / subgroup] = value;
       Device::team_barrier();
-      value = parts[0];
-      for (int part = 1; part < m_count / subgroup; ++part) reducer.join(value, parts[part]);
+      reducer.init(value);
+      if (m_rank % subgroup < m_count / subgroup) value = parts[m_rank % subgroup];
       Device::team_barrier();
+      value = Subgroup<Exec>::reduce(value, joined);
     }
   }
 

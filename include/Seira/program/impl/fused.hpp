@@ -19,6 +19,9 @@ struct ProgramJob {
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Worker<Exec>& worker, const Arrival& arrival) const {
     if (arrival.ticket >= static_cast<Word>(worker.protocol.blocks)) return;
+    // The launch has these already. As constants, they keep the crew's many waits short.
+    worker.protocol.release = Release::WithFlag;
+    worker.protocol.timeout_ns = 0;
     const OrderedMember<Exec> block(worker, static_cast<std::int64_t>(arrival.ticket));
     Crew<Exec> crew(block, board);
     crew.assemble(arrival);
@@ -57,17 +60,18 @@ template <class Exec, class Root>
   if constexpr (is_gpu<Exec> && Root::impl_traits.may_need_own_launch) {
     int largest = 0;
     run_kernel(exec, true, call,
-               [&] { largest = largest_team<ProgramBounds<Root>>(exec, kernel); });
+               [&] { largest = largest_team<ProgramBounds<Root>>(exec, as_launched(kernel)); });
     if (*team_size > largest) return false;
   }
 
-  const ProgramPlan<Exec> plan(exec, kernel.job.root, *team_size);
+  Workspace& workspace = Workspace::of(queue_of(instance), call);
+  const ProgramPlan<Exec> plan(exec, workspace.protocol(), kernel.job.root, *team_size);
   OrderedPolicy<Exec, ProgramBounds<Root>> policy(plan.teams, plan.team_size);
   policy.set_max_teams(max_teams);
   for (const int level : {0, 1})
     policy.set_scratch_size(level, Kokkos::PerTeam(plan.scratch[level]));
-  kernel.job.board = static_cast<CrewBoard*>(
-      Workspace::of(queue_of(instance), call).launch_memory(CrewBoard::bytes(plan.teams), call));
+  kernel.job.board =
+      static_cast<CrewBoard*>(workspace.launch_memory(CrewBoard::bytes(plan.teams), call));
   launch_kernel(instance, call, policy, kernel, launch);
   return true;
 }

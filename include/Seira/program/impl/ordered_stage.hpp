@@ -15,6 +15,13 @@ namespace Seira::Impl {
 /// A stage must fit into one epoch.
 inline constexpr std::int64_t max_stage_blocks = Protocol::last_serial;
 
+/// How the body of an ordered stage uses its team.
+enum class TeamUse : std::uint8_t {
+  AsPolicySays,  ///< a user's body, which may need a launch of its own
+  Subteam,       ///< it allows subteams, and on a CPU it has one thread
+  AnySize,       ///< the same, and it is right with more threads than the policy names
+};
+
 /// What a crew needs to know of a piece of ordered work, apart from its body.
 struct OrderedShape {
   ShortText label;
@@ -22,9 +29,9 @@ struct OrderedShape {
   std::uint64_t timeout_ns;
   int max_teams;
   bool mailbox_only;
-  bool slots_always_filled;
 
   // Set for a launch.
+  Release release = Release::WithFlag;
   int subteams = 0;  ///< in each team; 0 if the work takes whole teams
   int subteam_size = 0;
   int subteam_spacing = 0;            ///< from one's first thread to the next one's
@@ -55,7 +62,7 @@ template <class Exec>
 
 /// One execution of ordered work by a crew. The crew is running as a whole, so its teams can start
 /// with the blocks of their own numbers.
-template <class Tag, bool Report, class Exec, class Body>
+template <class Tag, TeamUse Use, bool Report, class Exec, class Body>
 [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool execute_in_crew(Crew<Exec>& crew,
                                                                const OrderedShape& shape,
                                                                std::int64_t blocks,
@@ -70,16 +77,19 @@ template <class Tag, bool Report, class Exec, class Body>
   protocol.timeout_ns = shape.timeout_ns;
   protocol.teams = static_cast<int>(Kokkos::min<std::int64_t>(
       blocks, Kokkos::min(shape.max_teams, crew.size() * Kokkos::max(shape.subteams, 1))));
-  protocol.take_promises(shape.mailbox_only, shape.slots_always_filled);
+  protocol.mailbox_only = shape.mailbox_only;
+  protocol.release = shape.release;
   protocol.team = crew.rank;
   if (!crew.begin_ordered_stage(protocol)) return false;
   if (crew.rank >= protocol.teams) return true;
 
-  bool takes_part = true;
-  if constexpr (is_gpu<Exec>) {
-    if (shape.subteams > 0) takes_part = enter_subteam(crew, shape, worker);
+  // The body is compiled twice, so that in whole teams it pays nothing for a subteam's barriers.
+  constexpr bool may_have_subteams = is_gpu<Exec> && Use != TeamUse::AnySize;
+  if (!may_have_subteams || shape.subteams == 0) {
+    execute_blocks<Tag>(worker, body, protocol.team);
+  } else if constexpr (may_have_subteams) {
+    if (enter_subteam(crew, shape, worker)) execute_blocks<Tag>(worker, body, protocol.team);
   }
-  if (takes_part) execute_blocks<Tag>(worker, body, protocol.team);
 
   // A thread that has failed leaves the kernel, and a vote tells the rest of its team. Threads that
   // parted within the body can still pair their last barrier with the first vote, so there are two.
@@ -88,17 +98,11 @@ template <class Tag, bool Report, class Exec, class Body>
   return worker.health == Health::Ok && worker.team.all(true) && worker.team.all(true);
 }
 
-/// How the body of an ordered stage uses its team.
-enum class TeamUse : std::uint8_t {
-  AsPolicySays,  ///< a user's body, which may need a launch of its own
-  Subteam,       ///< it allows subteams, and on a CPU it has one thread
-  AnySize,       ///< the same, and it is right with more threads than the policy names
-};
-
 /// Ordered work as a bound part. part.hpp describes the members.
 template <class Policy, class Body, TeamUse Use>
 struct OrderedStage : ProgramPart {
   using Bounds = typename Policy::launch_bounds;
+  static constexpr TeamUse team_use = Use;
   static constexpr PartTraits impl_traits{
       .has_ordered_stage = true,
       .may_need_own_launch = Use == TeamUse::AsPolicySays,
@@ -126,7 +130,8 @@ struct OrderedStage : ProgramPart {
 
   template <bool Report, class Exec>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew<Exec>& crew) const {
-    return execute_in_crew<typename Policy::work_tag, Report>(crew, shape, shape.blocks, work.body);
+    return execute_in_crew<typename Policy::work_tag, Use, Report>(crew, shape, shape.blocks,
+                                                                   work.body);
   }
 
   template <class Launches>
@@ -143,7 +148,7 @@ OrderedStage<Policy, Body, Use> stage_of(const Label& label,
       {},
       work,
       {text_or_place(label), policy.blocks(), static_cast<std::uint64_t>(policy.timeout().count()),
-       policy.max_teams(), policy.mailbox_only(), policy.slots_always_filled()}};
+       policy.max_teams(), policy.mailbox_only()}};
 }
 
 /// Ordered work whose size the device reads from a View. Its policy is that of the largest size,
@@ -161,7 +166,7 @@ struct CountedStage : Stage {
     int size = 0;
     if (!read_count(crew, count, this->shape.label, size)) return false;
     const auto& body = this->work.body;
-    return execute_in_crew<void, Report>(
+    return execute_in_crew<void, Stage::team_use, Report>(
         crew, this->shape, body.blocks_for(size),
         [&](const OrderedMember<Exec>& block) { body(block, size); });
   }

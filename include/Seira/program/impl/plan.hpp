@@ -58,13 +58,14 @@ class ProgramPlan {
  public:
   /// Fills in the shape of every stage.
   template <class Root>
-  ProgramPlan(const Exec& exec, Root& root, int its_team_size)
+  ProgramPlan(const Exec& exec, const Protocol& protocol, Root& root, int its_team_size)
       : team_size(its_team_size),
+        m_protocol(protocol),
+        m_most_teams(std::max(1, concurrency_of(exec) / team_size)),
         m_room(TeamBackend<Exec>::max_level_zero(exec, team_size) -
                TeamBackend<Exec>::reserved_scratch) {
     root.impl_visit([&](auto& stage) { add(stage); });
-    teams = is_gpu<Exec> ? std::min(teams, std::max(1, concurrency_of(exec) / team_size))
-                         : concurrency_of(exec);
+    teams = is_gpu<Exec> ? std::min(teams, m_most_teams) : m_most_teams;
   }
 
   int team_size;
@@ -142,8 +143,12 @@ class ProgramPlan {
     scratch[0] = std::max(scratch[0], side_by_side * (reserved + bytes[0]));
     scratch[1] = std::max(scratch[1], side_by_side * bytes[1]);
     teams = std::max(teams, (useful - 1) / static_cast<int>(side_by_side) + 1);
+    shape.release = m_protocol.release_for(
+        policy, std::min(useful, m_most_teams * static_cast<int>(side_by_side)));
   }
 
+  const Protocol& m_protocol;
+  int m_most_teams;
   /// Level-0 scratch for a team.
   std::size_t m_room;
 };

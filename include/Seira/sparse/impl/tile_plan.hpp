@@ -29,17 +29,41 @@ struct alignas(16) TileReferences {
   std::int32_t of[tile_entries];
 };
 
-struct alignas(8) TileTask {
-  static constexpr std::uint32_t no_step = 2047;
-  static constexpr std::uint32_t no_phase = 255;
+/// What a thread does in its tile. These are no bit-fields, which nvcc takes apart byte by byte.
+class TileRole {
+ public:
+  static constexpr int no_step = 2047;
+  static constexpr int no_phase = 255;
 
-  std::uint32_t step : 11;
-  std::uint32_t phase : 8;
-  std::uint32_t last_phase : 8;  ///< of the whole tile
-  std::uint32_t log2_lanes : 3;  ///< of the row
-  std::uint32_t head : 1;        ///< the first lane of a row or partial sum
-  std::uint32_t flat : 1;        ///< the tile has one step
-  std::int32_t row;              ///< for the first lane of a row, and otherwise -1
+  TileRole() = default;
+  /// An idle thread of a tile whose last phase is given. A `flat` tile has one step.
+  KOKKOS_FUNCTION TileRole(int last_phase, bool flat)
+      : m_bits(no_step | no_phase << 11 | last_phase << 19 | (flat ? 1U << 31 : 0)) {}
+
+  /// `head` is for the first lane of a row or partial sum.
+  KOKKOS_FUNCTION void set_work(int step, int phase, int log2_lanes, bool head) {
+    m_bits = m_bits >> 19 << 19 | step | phase << 11 | log2_lanes << 27 | (head ? 1U << 30 : 0);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int step() const { return field(0, 11); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int phase() const { return field(11, 8); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int last_phase() const { return field(19, 8); }
+  /// Of the thread's row.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int lanes() const { return 1 << field(27, 3); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool head() const { return field(30, 1) != 0; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool flat() const { return field(31, 1) != 0; }
+
+ private:
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int field(int first, int count) const {
+    return static_cast<int>(m_bits >> first & ((1U << count) - 1));
+  }
+
+  std::uint32_t m_bits = 0;
+};
+
+struct alignas(8) TileTask {
+  TileRole role;
+  std::int32_t row;  ///< for the first lane of a row, and otherwise -1
 };
 
 struct TileLimits {

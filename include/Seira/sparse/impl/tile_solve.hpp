@@ -41,18 +41,18 @@ struct TileKernel {
     SEIRA_UNROLL
     for (Scalar& entry : row.entries.of) entry = conjugate_if(share.conjugate, entry);
     int widest = 1;
-    while (Lanes::ballot(1 << row.task.log2_lanes > widest) != 0) widest *= 2;
+    while (Lanes::ballot(row.task.role.lanes() > widest) != 0) widest *= 2;
     if (Lanes::ballot(row.inverse == Scalar(0)) != 0) widest = dividing;
 
     bool ok = true;
     Scalar result;
-    if (row.task.flat && widest < dividing) {
+    if (row.task.role.flat() && widest < dividing) {
       ok = take_far_x(block, share, row);
       result = row.sum_over_lanes(row.rest, widest) * row.inverse;
     } else {
       auto* const tile_x = static_cast<Scalar*>(
           block.team_shmem().get_shmem_aligned(sizeof(Scalar) << log2_threads, alignof(Scalar)));
-      Steps steps = Steps::of(row.task);
+      Steps steps = Steps::of(row.task.role);
       steps.own = tile_x + thread;
       *steps.own = Scalar(0);
       ok = take_far_x(block, share, row);
@@ -63,7 +63,7 @@ struct TileKernel {
       result = *steps.own;
     }
 
-    if (!ok || !row.task.head) return;
+    if (!ok || !row.task.role.head()) return;
     mailbox.put(block, slot + share.column * slots, result);
     if (row.task.row >= 0) share.x[row.task.row] = result;
   }
@@ -84,7 +84,7 @@ struct TileKernel {
 
     [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Scalar sum_over_lanes(const Scalar& own,
                                                                     int widest) const {
-      return Lanes::reduce_to_first(own, Plus(), 1 << task.log2_lanes, widest);
+      return Lanes::reduce_to_first(own, Plus(), task.role.lanes(), widest);
     }
   };
 
@@ -117,21 +117,19 @@ struct TileKernel {
     Scalar* own = nullptr;
     const Scalar* near[tile_entries] = {};
 
-    static KOKKOS_FORCEINLINE_FUNCTION Steps of(const TileTask& task) {
-      const std::uint64_t used = Lanes::ballot(task.step != TileTask::no_step);
+    static KOKKOS_FORCEINLINE_FUNCTION Steps of(const TileRole& role) {
+      const std::uint64_t used = Lanes::ballot(role.step() != TileRole::no_step);
       Steps steps;
-      steps.barriers_after = task.last_phase;
+      steps.barriers_after = role.last_phase();
       if (used == 0) return steps;
-      const TileTask first = Lanes::shuffle(task, 0);
-      const TileTask last = Lanes::shuffle(task, Kokkos::Experimental::bit_width_builtin(used) - 1);
-      steps = {static_cast<int>(first.step), static_cast<int>(last.step) + 1,
-               static_cast<int>(first.phase), static_cast<int>(task.last_phase - last.phase)};
+      const TileRole first = Lanes::shuffle(role, 0);
+      const TileRole last = Lanes::shuffle(role, Kokkos::Experimental::bit_width_builtin(used) - 1);
+      steps = {first.step(), last.step() + 1, first.phase(), role.last_phase() - last.phase()};
       const bool early =
-          Lanes::ballot(task.step == first.step + 1U && task.phase > first.phase) != 0;
+          Lanes::ballot(role.step() == first.step() + 1 && role.phase() > first.phase()) != 0;
       if (early) steps.after_barrier[0] = steps.first + 1;
-      if (static_cast<int>(last.phase) > steps.first_phase + (early ? 1 : 0))
+      if (last.phase() > steps.first_phase + (early ? 1 : 0))
         steps.after_barrier[1] = steps.end - 1;
-
       return steps;
     }
   };
@@ -155,7 +153,7 @@ struct TileKernel {
     const auto aim = [&] {
       SEIRA_UNROLL
       for (int k = 0; k < tile_entries; ++k)
-        from[k] = static_cast<int>(row.task.step) == step ? steps.near[k] : steps.own;
+        from[k] = row.task.role.step() == step ? steps.near[k] : steps.own;
     };
     for (aim();;) {
       SEIRA_NO_UNROLL
@@ -167,7 +165,7 @@ struct TileKernel {
         Scalar x[tile_entries];
         SEIRA_UNROLL
         for (int k = 0; k < tile_entries; ++k) x[k] = *from[k];
-        const bool mine = static_cast<int>(row.task.step) == step++;
+        const bool mine = row.task.role.step() == step++;
         aim();
         goes_on = (step != steps.end) & (step != steps.after_barrier[0]) &
                   (step != steps.after_barrier[1]);
