@@ -177,9 +177,9 @@ Buffer<std::int32_t> find_levels(const Passes<Exec>& on, const NodesView& nodes,
   auto levels = on.template array<std::int32_t>(nodes.count);
   const auto deepest = on.template zeros<Depth>(1);
   plan.level_of = on.template array<std::int32_t>(rows);
-  OrderedPolicy<Exec> policy((nodes.count - 1) / Kernel::threads + 1, Kernel::threads);
-  parallel_for(on.instance, "Seira::sparse::find_levels",
-               policy.set_mailbox_only().set_slots_always_filled(),
+  const OrderedPolicy<Exec, FilledMailboxesOnly> policy((nodes.count - 1) / Kernel::threads + 1,
+                                                        Kernel::threads);
+  parallel_for(on.instance, "Seira::sparse::find_levels", policy,
                Kernel{nodes,
                       {on.instance, "Seira::sparse::depths", nodes.count},
                       levels.data(),

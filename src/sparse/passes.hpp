@@ -128,10 +128,7 @@ Buffer<std::int64_t> sorted_order(const Passes<Exec>& on, const Buffer<std::int6
     on.each("Seira::sparse::count_digits", size, pass);
     on.accumulate(counters);
     parallel_for(on.instance, "Seira::sparse::move_by_digit",
-                 OrderedPolicy<Exec>(chunks, Subgroup<Exec>::size)
-                     .set_mailbox_only()
-                     .set_slots_always_filled(),
-                 pass);
+                 OrderedPolicy<Exec, FilledMailboxesOnly>(chunks, Subgroup<Exec>::size), pass);
     order = std::move(next);
   }
   return order;

@@ -24,8 +24,9 @@ struct TeamScratch {
 };
 
 /// Where one thread of a team leaves a small value for the others.
+template <int Words>
 struct SharedValue {
-  Device::Word words[2];
+  Device::Word words[Words];
 
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION void set(const T& value) {

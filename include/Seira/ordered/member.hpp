@@ -66,7 +66,8 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
   /// Waits until an earlier block has signalled; what it wrote before that is then visible.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool wait(std::int64_t block) const {
     bool ok = true;
-    if (m_worker.is_leader()) {
+    // A lane that polled alone would be slow to rejoin its subgroup.
+    if (thread_rank() < Subgroup<Exec>::size) {
       ok = require_earlier(block, block >= 0 && block < m_index) &&
            m_worker.protocol.await(m_index, block, Impl::Phase::Signalled, m_worker.health);
     }

@@ -3,11 +3,11 @@
 
 #include <Seira/backend/team.hpp>
 #include <Seira/impl/call.hpp>
+#include <Seira/ordered/impl/properties.hpp>
 #include <Seira/ordered/impl/sizes.hpp>
 #include <Seira/ordered/member.hpp>
 
 #include <algorithm>
-
 #include <chrono>
 #include <concepts>
 #include <cstddef>
@@ -17,11 +17,18 @@
 
 namespace Seira {
 
+/// A property of `OrderedPolicy`. It makes the promise of `set_mailbox_only`, and promises too that
+/// every slot that a block asks for gets filled. Teams then keep no record of their blocks, which
+/// saves time and registers. A `get` of a slot that is never filled is no longer noticed, and ends
+/// only by `set_timeout`.
+struct FilledMailboxesOnly {};
+
 /// Blocks 0 to `blocks - 1`, each run by one team, each free to wait on earlier ones. `Properties`
-/// are those of `Kokkos::TeamPolicy`: an execution space, a work tag and launch bounds.
+/// are `FilledMailboxesOnly` and those of `Kokkos::TeamPolicy`: an execution space, a work tag and
+/// launch bounds.
 template <class... Properties>
 class OrderedPolicy {
-  using Traits = Kokkos::TeamPolicy<Properties...>;
+  using Traits = Impl::TeamPolicyWithout<FilledMailboxesOnly, Properties...>;
 
  public:
   using execution_space = typename Traits::execution_space;
@@ -30,6 +37,8 @@ class OrderedPolicy {
   static_assert(OrderedSpace<execution_space>,
                 "Seira: the ordered kernel runs on CUDA, HIP, OpenMP and Serial only");
   using member_type = OrderedMember<execution_space>;
+  static constexpr bool filled_mailboxes_only =
+      (std::same_as<Properties, FilledMailboxesOnly> || ...);
 
   /// At most 2^60 blocks.
   template <SizeOrAuto TeamSize = Kokkos::AUTO_t, SizeOrAuto VectorLength = int>
@@ -74,14 +83,6 @@ class OrderedPolicy {
     return *this;
   }
 
-  /// With `set_mailbox_only`, promises that every slot that a block asks for gets filled. Teams
-  /// then keep no record of their blocks, which saves a short launch about a microsecond. A `get`
-  /// of a slot that is never filled is no longer noticed, and ends only by `set_timeout`.
-  OrderedPolicy& set_slots_always_filled(bool always = true) {
-    m_slots_always_filled = always;
-    return *this;
-  }
-
   /// Promises that the body uses its team only through the calls that `OrderedMember` itself
   /// declares and its scratch: no nested Kokkos pattern, such as `TeamThreadRange` or `single`, and
   /// no conversion to Kokkos's member type. A program on a GPU can then run its blocks on parts of
@@ -92,8 +93,9 @@ class OrderedPolicy {
   }
 
   [[nodiscard]] bool subteams_allowed() const noexcept { return m_subteams_allowed; }
-  [[nodiscard]] bool slots_always_filled() const noexcept { return m_slots_always_filled; }
-  [[nodiscard]] bool mailbox_only() const noexcept { return m_mailbox_only; }
+  [[nodiscard]] bool mailbox_only() const noexcept {
+    return m_mailbox_only || filled_mailboxes_only;
+  }
   [[nodiscard]] std::int64_t blocks() const noexcept { return m_blocks; }
   /// -1 stands for `Kokkos::AUTO`.
   [[nodiscard]] int team_size() const noexcept { return m_team_size; }
@@ -125,7 +127,6 @@ class OrderedPolicy {
   Impl::ScratchSizes m_scratch;
   std::uint64_t m_timeout_ns = 0;
   bool m_mailbox_only = false;
-  bool m_slots_always_filled = false;
   bool m_subteams_allowed = false;
 };
 

@@ -80,8 +80,13 @@ struct Subgroup {
     SEIRA_UNROLL
     for (int step = 1; step < size; step *= 2) {
       if (step >= widest) break;
-      const T above = shuffle_down(value, step);
-      if (step < lanes) value = op(value, above);
+      if constexpr (std::floating_point<T> && std::same_as<Op, Plus> && size > 1) {
+        // A narrow group adds its own value to -0, so the choice need not wait for the shuffle.
+        value = (step < lanes ? value : T(-0.0)) + shuffle_down(value, step & (lanes - 1));
+      } else {
+        const T above = shuffle_down(value, step);
+        if (step < lanes) value = op(value, above);
+      }
     }
     return value;
   }

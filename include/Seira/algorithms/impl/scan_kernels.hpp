@@ -307,10 +307,9 @@ auto scan_work(const Instance<Exec>& instance, std::int64_t size, const Problem&
   if constexpr (is_gpu<Exec>) {
     using Kernel = TileScan<Exec, Problem>;
     using Bounds = RegistersFor<Kernel::threads, Problem::Tuning::teams_per_multiprocessor>;
-    OrderedPolicy<Exec, Bounds> policy(count_tiles(problem, size, Kernel::tile_size),
-                                       Kernel::threads);
-    policy.set_mailbox_only().set_slots_always_filled().set_scratch_size(
-        0, Kokkos::PerTeam(Kernel::scratch_bytes));
+    OrderedPolicy<Exec, Bounds, FilledMailboxesOnly> policy(
+        count_tiles(problem, size, Kernel::tile_size), Kernel::threads);
+    policy.set_scratch_size(0, Kokkos::PerTeam(Kernel::scratch_bytes));
     return OrderedWork{
         policy,
         Kernel{problem, size, Mailbox<T>::shared(instance, Kernel::slots(policy.blocks()))}};

@@ -85,9 +85,13 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint64_t nanoseconds() {
 }
 
 /// A poll is one trip to L2, so short waits spin freely; only one of milliseconds sleeps.
+inline constexpr unsigned free_polls = 8192;
+
+KOKKOS_FORCEINLINE_FUNCTION bool polls_again_at_once(unsigned polls) {
+  return (polls % polls_per_check != 0) & (polls < free_polls);
+}
 KOKKOS_FORCEINLINE_FUNCTION void back_off(unsigned polls) {
-  constexpr unsigned spins = 8192;
-  if (polls >= spins) __nanosleep(polls >= 8 * spins ? 512 : 32);
+  if (polls >= free_polls) __nanosleep(polls >= 8 * free_polls ? 512 : 32);
 }
 
 template <class T>
@@ -149,6 +153,10 @@ KOKKOS_FORCEINLINE_FUNCTION void lanes_barrier(std::uint64_t mask) {
 
 KOKKOS_FORCEINLINE_FUNCTION std::uint64_t lanes_ballot(std::uint64_t mask, bool vote) {
   return __ballot_sync(static_cast<unsigned>(mask), vote);
+}
+
+KOKKOS_FORCEINLINE_FUNCTION bool active_lanes_agree(bool vote) {
+  return __all_sync(__activemask(), vote) != 0;
 }
 
 KOKKOS_FORCEINLINE_FUNCTION std::uint64_t active_lanes() { return __activemask(); }

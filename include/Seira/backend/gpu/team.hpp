@@ -21,15 +21,20 @@ __device__ inline void* shared_memory() {
 }
 
 /// All kinds of value use one place, so that a kernel's static shared memory has a known bound.
-__device__ inline SharedValue& shared_value() {
-  __shared__ SharedValue value;
+__device__ inline SharedValue<2>& shared_value() {
+  __shared__ SharedValue<2> value;
+  return value;
+}
+__device__ inline SharedValue<6>& parked_value() {
+  __shared__ SharedValue<6> value;
   return value;
 }
 
 template <class Draw>
 __device__ auto share(const Draw& draw) {
   // The first thread has just signalled; another warp draws meanwhile.
-  if (thread_index() + 1 == thread_count()) shared_value().set(draw());
+  const unsigned thread = Device::from_here(threadIdx.y) * blockDim.x + threadIdx.x;
+  if (thread + 1 == thread_count()) shared_value().set(draw());
   __syncthreads();
   return shared_value().get<decltype(draw())>();
 }
@@ -93,7 +98,7 @@ struct TeamBackend<Gpu::Exec> {
       void* shared = nullptr;
       KOKKOS_IF_ON_DEVICE((shared = Gpu::shared_memory();))
       return {shared,
-              reduction_bytes(m_size) + m_offset,
+              reduction_bytes(Device::from_here(m_size)) + m_offset,
               m_scratch.bytes[0],
               m_scratch.level_one,
               m_scratch.bytes[1],
@@ -124,6 +129,17 @@ struct TeamBackend<Gpu::Exec> {
     [[nodiscard]] KOKKOS_FUNCTION auto share(const Draw& draw) const {
       KOKKOS_IF_ON_DEVICE((return Gpu::share(draw);))
       KOKKOS_IF_ON_HOST((return draw();))
+    }
+
+    /// Keeps a value that all threads have, so that it takes none of their registers. A barrier
+    /// must lie between a call of either function and one of the other.
+    template <class T>
+    KOKKOS_FUNCTION void park([[maybe_unused]] const T& value) const {
+      KOKKOS_IF_ON_DEVICE((if (is_leader()) Gpu::parked_value().set(value);))
+    }
+    template <class T>
+    KOKKOS_FUNCTION void unpark([[maybe_unused]] T& value) const {
+      KOKKOS_IF_ON_DEVICE((value = Gpu::parked_value().get<T>();))
     }
 
    private:

@@ -61,6 +61,8 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint64_t nanoseconds() {
   return 10 * __builtin_readsteadycounter();
 }
 
+KOKKOS_FORCEINLINE_FUNCTION bool polls_again_at_once(unsigned /*polls*/) { return false; }
+
 /// A sleeping wavefront leaves its issue slots to the one that it may be waiting for.
 KOKKOS_FORCEINLINE_FUNCTION void back_off(unsigned polls) {
   constexpr unsigned spins = 8192;
@@ -116,6 +118,9 @@ KOKKOS_FORCEINLINE_FUNCTION void lanes_barrier(std::uint64_t /*mask*/) { subgrou
 KOKKOS_FORCEINLINE_FUNCTION std::uint64_t lanes_ballot(std::uint64_t /*mask*/, bool vote) {
   return __ballot(vote);
 }
+
+// A wavefront runs in lockstep, so its lanes leave a loop together anyway.
+KOKKOS_FORCEINLINE_FUNCTION bool active_lanes_agree(bool vote) { return vote; }
 
 KOKKOS_FORCEINLINE_FUNCTION std::uint64_t active_lanes() { return __ballot(1); }
 

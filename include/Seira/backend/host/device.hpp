@@ -71,6 +71,10 @@ KOKKOS_FORCEINLINE_FUNCTION T from_here(T value) {
   return value;
 }
 
+/// Whether neither a check nor `back_off` is due. A GPU that passed both as branches of their own
+/// would poll less often, and so see its value later.
+KOKKOS_FORCEINLINE_FUNCTION bool polls_again_at_once(unsigned /*polls*/) { return false; }
+
 /// Called after each failed poll: spins at first, then gives the core to whoever is awaited.
 KOKKOS_INLINE_FUNCTION void back_off(unsigned polls) {
   constexpr unsigned spins = 128;
@@ -118,6 +122,10 @@ KOKKOS_FORCEINLINE_FUNCTION void lanes_barrier(std::uint64_t /*mask*/) {}
 KOKKOS_FORCEINLINE_FUNCTION std::uint64_t lanes_ballot(std::uint64_t /*mask*/, bool vote) {
   return vote ? 1 : 0;
 }
+
+/// False if the caller passes false. On CUDA, also if another lane that makes this call with it
+/// does.
+KOKKOS_FORCEINLINE_FUNCTION bool active_lanes_agree(bool vote) { return vote; }
 
 /// The mask of the lanes that happen to make this call together.
 KOKKOS_FORCEINLINE_FUNCTION std::uint64_t active_lanes() { return 1; }

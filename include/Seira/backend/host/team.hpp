@@ -83,7 +83,7 @@ struct HostTeamBackend {
       std::atomic<bool> failed{false};
       std::atomic<bool> verdict{false};
       std::atomic<bool> all_left{false};
-      SharedValue value = {};
+      SharedValue<2> value = {};
     };
     static_assert(sizeof(Shared) <= reserved_scratch);
 

@@ -33,9 +33,12 @@ KOKKOS_FORCEINLINE_FUNCTION void call_with_tag(const Body& body, const Member& m
 
 /// A team runs the block of `ticket`, and then draws blocks until none is left. If the worker's
 /// health is not `Ok` afterwards, the thread must leave the kernel without another barrier.
-template <class Tag, class Exec, class Body>
+template <class Policy, class Exec, class Body>
 KOKKOS_FORCEINLINE_FUNCTION void execute_blocks(Worker<Exec>& worker, const Body& body,
                                                 Word ticket) {
+  using Tag = typename Policy::work_tag;
+  // It has this value already. As a constant, it removes all code for flags.
+  if constexpr (Policy::filled_mailboxes_only) worker.protocol.release = Release::Never;
   const Protocol& protocol = worker.protocol;
   bool owes_release = false;
   while (ticket < static_cast<Word>(protocol.blocks)) {

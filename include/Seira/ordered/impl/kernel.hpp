@@ -98,7 +98,7 @@ decltype(auto) as_launched(const PersistentKernel<Exec, Job>& kernel) {
 }
 
 /// The job of a launch that is one piece of ordered work.
-template <class Tag, class Body>
+template <class Policy, class Body>
 struct BlocksJob {
   Body body;
 
@@ -108,7 +108,7 @@ struct BlocksJob {
 
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Worker<Exec>& worker, const Arrival& arrival) const {
-    execute_blocks<Tag>(worker, body, arrival.ticket);
+    execute_blocks<Policy>(worker, body, arrival.ticket);
   }
 };
 

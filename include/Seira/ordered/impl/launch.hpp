@@ -108,7 +108,7 @@ template <class Exec, class Policy, class Body>
 void launch_blocks(const Instance<Exec>& instance, const Call& call, const Policy& policy,
                    const Body& body, Word launch = 0) {
   if (policy.blocks() == 0) return;
-  PersistentKernel<Exec, BlocksJob<typename Policy::work_tag, Body>> kernel{{body}};
+  PersistentKernel<Exec, BlocksJob<Policy, Body>> kernel{{body}};
   kernel.describe = describe_launch_failure;
   launch_kernel(instance, call, policy, kernel, launch);
 }

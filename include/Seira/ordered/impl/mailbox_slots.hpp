@@ -57,9 +57,12 @@ struct MailboxSlots {
       bool complete = true;
       SEIRA_UNROLL
       for (int k = 0; k < N; ++k) complete &= packets[k].has(tags[k]);
-      if (complete) break;
+      // Lanes that left one by one would each run the code that follows on their own.
+      if (Device::active_lanes_agree(complete)) break;
+      if (Device::polls_again_at_once(polls)) [[likely]]
+        continue;
 
-      if (polls % Device::polls_per_check == 0) [[unlikely]] {
+      if (polls % Device::polls_per_check == 0 && !complete) {
         Index slot = 0;
         std::uint32_t tag = 0;
         SEIRA_UNROLL

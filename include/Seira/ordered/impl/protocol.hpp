@@ -53,7 +53,8 @@ enum class Health : std::uint8_t { Ok, Failed, FailedFirst };
 enum class Phase : std::uint8_t { Signalled = 0, Returned = 1 };
 
 /// When a block's writes are released to other blocks.
-enum class Release : std::uint8_t {
+enum class Release : std::uint32_t  // NOLINT(performance-enum-size): a byte costs a GPU a register
+{
   /// By its flag, when it signals or returns.
   WithFlag,
   /// No block waits on a flag, but one may have to learn that a slot was left unfilled. So the flag
@@ -122,7 +123,7 @@ struct Protocol {
   template <class Policy>
   [[nodiscard]] Release release_for(const Policy& policy, std::int64_t team_count) const {
     if (!policy.mailbox_only()) return Release::WithFlag;
-    if (policy.slots_always_filled()) return Release::Never;
+    if (Policy::filled_mailboxes_only) return Release::Never;
     const bool can_defer =
         policy.blocks() <= ring_size && std::min(team_count, policy.blocks()) <= most_teams();
     return can_defer ? Release::Deferred : Release::WithFlag;
@@ -237,9 +238,10 @@ struct Protocol {
                                                       std::int64_t awaited, Health& health,
                                                       std::uint64_t since) const {
     for (unsigned polls = 1; !done(); ++polls) {
-      if (polls % Device::polls_per_check == 0) [[unlikely]] {
-        if (!keep_waiting(block, awaited, since, health)) return false;
-      }
+      if (Device::polls_again_at_once(polls)) [[likely]]
+        continue;
+      if (polls % Device::polls_per_check == 0 && !keep_waiting(block, awaited, since, health))
+        return false;
       Device::back_off(polls);
     }
     return true;
@@ -271,13 +273,17 @@ struct Protocol {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void publish(std::int64_t block, Phase phase, Health& health) const {
-    if (release == Release::WithFlag) [[likely]] {
+    if (release == Release::Never) return;
+    // The usual case comes first and has one branch, since another block is waiting for it.
+    const Flags flag(Device::from_here(words + place(block) * flag_spacing));
+    const Word reached = Device::from_here(mark(block, phase));
+    if ((release == Release::WithFlag) & (block < ring_size)) [[likely]] {
+      flag.raise(0, reached);
+    } else if (release == Release::WithFlag) {
       // This wait is not the user's, so the timeout does not apply.
-      if (block >= ring_size && !await(block, block - ring_size, Phase::Returned, health, untimed))
-        return;
-      ring().raise(place(block), mark(block, phase));
-    } else if (release == Release::Deferred && phase == Phase::Returned) {
-      ring().raise_unordered(place(block), serial(block) * team_limit + team);
+      if (await(block, block - ring_size, Phase::Returned, health, untimed)) flag.raise(0, reached);
+    } else if (phase == Phase::Returned) {
+      flag.raise_unordered(0, serial(block) * team_limit + team);
     }
   }
 

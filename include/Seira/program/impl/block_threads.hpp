@@ -35,29 +35,45 @@ class BlockThreads {
   /// Joins the threads' values in a fixed order, and leaves the result in all of them.
   template <class Reducer, class T>
   KOKKOS_FORCEINLINE_FUNCTION void join(const Reducer& reducer, T& value) const {
+    if (count() <= subgroup) return join_lanes(reducer, value, count());
+    exchange(reducer, value);
+    Device::team_barrier();
+    join_lanes(reducer, value, subgroup);
+  }
+
+  /// The same for a whole team, whose first thread alone gets the result. A barrier must come
+  /// before the next join.
+  template <class Reducer, class T>
+  KOKKOS_FORCEINLINE_FUNCTION void join_to_first(const Reducer& reducer, T& value) const {
+    if (count() > subgroup) exchange(reducer, value);
+    if (rank() < subgroup) join_lanes(reducer, value, subgroup);
+  }
+
+  /// Joins the values of `lanes` neighbours.
+  template <class Reducer, class T>
+  static KOKKOS_FORCEINLINE_FUNCTION void join_lanes(const Reducer& reducer, T& value, int lanes) {
     static_assert(sizeof(T) <= max_stage_value && std::is_trivially_copyable_v<T>,
                   "Seira: a stage reduces trivially copyable values of at most 64 bytes");
-    if constexpr (is_gpu<Exec>) {
-      const auto joined = [&](T left, const T& right) {
-        reducer.join(left, right);
-        return left;
-      };
-      if (m_count <= subgroup) {
-        value = Subgroup<Exec>::reduce(value, joined, m_count);
-        return;
-      }
-      value = Subgroup<Exec>::reduce(value, joined);
-      T* const parts = static_cast<T*>(m_exchange);
-      if (m_rank % subgroup == 0) parts[m_rank / subgroup] = value;
-      Device::team_barrier();
-      reducer.init(value);
-      if (m_rank % subgroup < m_count / subgroup) value = parts[m_rank % subgroup];
-      Device::team_barrier();
-      value = Subgroup<Exec>::reduce(value, joined);
-    }
+    const auto joined = [&](T left, const T& right) {
+      reducer.join(left, right);
+      return left;
+    };
+    value = Subgroup<Exec>::reduce(value, joined, lanes);
   }
 
  private:
+  /// Gives lane i of every subgroup the result of subgroup i.
+  template <class Reducer, class T>
+  KOKKOS_FORCEINLINE_FUNCTION void exchange(const Reducer& reducer, T& value) const {
+    join_lanes(reducer, value, subgroup);
+    T* const parts = static_cast<T*>(m_exchange);
+    const int lane = Subgroup<Exec>::lane();
+    if (lane == 0) parts[m_rank / subgroup] = value;
+    Device::team_barrier();
+    reducer.init(value);
+    if (lane < m_count / subgroup) value = parts[lane];
+  }
+
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint64_t mask() const {
     return ~std::uint64_t{0} >> (64 - Kokkos::min(m_count, int{subgroup})) << m_first;
   }

@@ -53,11 +53,15 @@ class Crew {
         m_board(board) {}
 
   const OrderedMember<Exec>& block;
-  const int rank;
+  int rank;
   /// The count of the next stage, if it came with the last decision; otherwise -1.
   int known_count = -1;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int size() const { return m_size; }
+  /// The caller's rank in its team. What is computed from it takes no register between stages.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int thread() const {
+    return Device::from_here(block.team_rank());
+  }
   /// How many teams could be resident. Unlike `size` it is the same on every run.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int capacity() const {
     return static_cast<int>(Kokkos::min<std::int64_t>(m_worker.resident_teams, block.blocks()));
@@ -120,6 +124,35 @@ class Crew {
     execution.ticket_base = m_tickets - execution.teams;
     if (execution.blocks > execution.teams) m_tickets += execution.blocks;
     return begin_stage(execution.teams, false);
+  }
+
+  /// An ordered stage's body needs all of a GPU's registers. If the crew's counts stayed there, the
+  /// compiler would move them to memory for the whole program, and every barrier would wait for
+  /// them. So they are in scratch from after `begin_ordered_stage` until the team's next barrier.
+  template <bool Report>
+  KOKKOS_FORCEINLINE_FUNCTION void park() const {
+    if constexpr (is_gpu<Exec>) {
+      m_worker.team.park(Parked{m_arrivals, m_tickets, Report ? m_rounds : 0, rank, m_size,
+                                m_announcements, m_used_serials, m_unconfirmed, m_state});
+    }
+  }
+  template <bool Report>
+  KOKKOS_FORCEINLINE_FUNCTION void unpark() {
+    if constexpr (is_gpu<Exec>) {
+      Parked parked;
+      m_worker.team.unpark(parked);
+      m_arrivals = parked.arrivals;
+      m_tickets = parked.tickets;
+      if constexpr (Report) m_rounds = parked.rounds;
+      rank = parked.rank;
+      m_size = parked.size;
+      m_announcements = parked.announcements;
+      m_used_serials = parked.used_serials;
+      m_unconfirmed = parked.unconfirmed;
+      m_state = parked.state;
+      m_previous = {};
+      known_count = -1;
+    }
   }
 
   /// Orders the chief after all work so far. The other teams do not wait.
@@ -223,6 +256,13 @@ class Crew {
     unsigned pack = 1;
   };
 
+  struct Parked {
+    Word arrivals, tickets, rounds;
+    int rank, size;
+    std::uint32_t announcements, used_serials, unconfirmed;
+    State state;
+  };
+
   static constexpr std::uint32_t line_words = sizeof(CrewBoard::Line) / sizeof(Word);
 
   /// By team.
@@ -266,8 +306,8 @@ class Crew {
   KOKKOS_FORCEINLINE_FUNCTION void arrive() {
     m_arrivals += AllWait ? m_size : m_size - 1;
     m_unconfirmed = 0;
-    if (m_size == 1 || !m_worker.team.is_leader()) return;
-    Word* const word = &m_board->arrivals.word;
+    if (m_size == 1 || thread() != 0) return;
+    Word* const word = &Device::from_here(m_board)->arrivals.word;
     if (AllWait || rank != 0) Device::add_release(word, 1);
     if (AllWait || rank == 0) spin([&] { return Device::load_acquire(word) >= m_arrivals; });
   }

@@ -40,12 +40,19 @@ struct ProgramJob {
   static constexpr bool takes_serials = Root::impl_traits.has_ordered_stage;
 };
 
-/// The launch bounds of a program's kernel. A team stage may name any team size, so beside one, a
-/// bound must allow them all.
-template <class Root, int Threads = Root::impl_traits.most_threads>
+/// The most threads that a program's kernel must leave registers for; 0 sets no bound.
+constexpr int bound_on_threads(const PartTraits& traits) {
+  // A team stage may name any team size, so beside one, a bound must allow them all.
+  if (traits.most_threads > 0) return traits.has_team_stage ? 1024 : traits.most_threads;
+  // With no bound at all, nvcc fits more teams by making a body's loads wait for each other. Stages
+  // that overlap are bound by latency, and so lose by that.
+  const bool usual_teams = !traits.has_team_stage && !traits.has_ordered_stage;
+  return traits.overlaps && usual_teams ? usual_team_size : 0;
+}
+
+template <class Root, int Threads = bound_on_threads(Root::impl_traits)>
 using ProgramBounds =
-    std::conditional_t<Threads == 0, Kokkos::LaunchBounds<>,
-                       Kokkos::LaunchBounds<Root::impl_traits.has_team_stage ? 1024 : Threads, 1>>;
+    std::conditional_t<Threads == 0, Kokkos::LaunchBounds<>, Kokkos::LaunchBounds<Threads, 1>>;
 
 /// Runs a bound program as one launch, within an `Operation` that the caller holds. False, with
 /// nothing launched, if its stages cannot share a kernel. `launch` is as for `launch_kernel`.

@@ -62,7 +62,7 @@ template <class Exec>
 
 /// One execution of ordered work by a crew. The crew is running as a whole, so its teams can start
 /// with the blocks of their own numbers.
-template <class Tag, TeamUse Use, bool Report, class Exec, class Body>
+template <class Policy, TeamUse Use, bool Report, class Exec, class Body>
 [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool execute_in_crew(Crew<Exec>& crew,
                                                                const OrderedShape& shape,
                                                                std::int64_t blocks,
@@ -74,7 +74,8 @@ template <class Tag, TeamUse Use, bool Report, class Exec, class Body>
   Worker<Exec> worker = crew.worker();
   Protocol& protocol = worker.protocol;
   protocol.blocks = blocks;
-  protocol.timeout_ns = shape.timeout_ns;
+  // Only a user's work can have one.
+  protocol.timeout_ns = Use == TeamUse::AsPolicySays ? shape.timeout_ns : 0;
   protocol.teams = static_cast<int>(Kokkos::min<std::int64_t>(
       blocks, Kokkos::min(shape.max_teams, crew.size() * Kokkos::max(shape.subteams, 1))));
   protocol.mailbox_only = shape.mailbox_only;
@@ -82,25 +83,30 @@ template <class Tag, TeamUse Use, bool Report, class Exec, class Body>
   protocol.team = crew.rank;
   if (!crew.begin_ordered_stage(protocol)) return false;
   if (crew.rank >= protocol.teams) return true;
+  crew.template park<Report>();
 
   // The body is compiled twice, so that in whole teams it pays nothing for a subteam's barriers.
   constexpr bool may_have_subteams = is_gpu<Exec> && Use != TeamUse::AnySize;
   if (!may_have_subteams || shape.subteams == 0) {
-    execute_blocks<Tag>(worker, body, protocol.team);
+    execute_blocks<Policy>(worker, body, protocol.team);
   } else if constexpr (may_have_subteams) {
-    if (enter_subteam(crew, shape, worker)) execute_blocks<Tag>(worker, body, protocol.team);
+    if (enter_subteam(crew, shape, worker)) execute_blocks<Policy>(worker, body, protocol.team);
   }
 
   // A thread that has failed leaves the kernel, and a vote tells the rest of its team. Threads that
   // parted within the body can still pair their last barrier with the first vote, so there are two.
   protocol.name_part(shape.label, worker.health);
   crew.worker().health = worker.health;
-  return worker.health == Health::Ok && worker.team.all(true) && worker.team.all(true);
+  const bool ok = worker.health == Health::Ok && worker.team.all(true) && worker.team.all(true);
+  // After a failure nothing uses the counts, but the compiler would keep the old ones for that.
+  crew.template unpark<Report>();
+  return ok;
 }
 
 /// Ordered work as a bound part. part.hpp describes the members.
 template <class Policy, class Body, TeamUse Use>
 struct OrderedStage : ProgramPart {
+  using policy_type = Policy;
   using Bounds = typename Policy::launch_bounds;
   static constexpr TeamUse team_use = Use;
   static constexpr PartTraits impl_traits{
@@ -130,8 +136,7 @@ struct OrderedStage : ProgramPart {
 
   template <bool Report, class Exec>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew<Exec>& crew) const {
-    return execute_in_crew<typename Policy::work_tag, Use, Report>(crew, shape, shape.blocks,
-                                                                   work.body);
+    return execute_in_crew<Policy, Use, Report>(crew, shape, shape.blocks, work.body);
   }
 
   template <class Launches>
@@ -166,7 +171,7 @@ struct CountedStage : Stage {
     int size = 0;
     if (!read_count(crew, count, this->shape.label, size)) return false;
     const auto& body = this->work.body;
-    return execute_in_crew<void, Stage::team_use, Report>(
+    return execute_in_crew<typename Stage::policy_type, Stage::team_use, Report>(
         crew, this->shape, body.blocks_for(size),
         [&](const OrderedMember<Exec>& block) { body(block, size); });
   }

@@ -25,6 +25,7 @@ class Tasks {
         blocks(its_blocks),
         pack(gpu ? shape.pack : (its_blocks - 1) / its_crew.capacity() + 1),
         count(static_cast<int>(task_of<Exec>(its_blocks - 1, pack)) + 1),
+        m_thread(its_crew.thread()),
         m_shape(shape),
         m_needs(needs) {}
 
@@ -34,7 +35,7 @@ class Tasks {
   const int count;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION BlockThreads<Exec> threads(int thread_count) const {
-    return {crew.block.team_rank(), thread_count, scratch(0)};
+    return {m_thread, thread_count, scratch(0)};
   }
 
   /// Calls `run(index)` for the task's blocks that the caller serves, after the blocks they need.
@@ -74,7 +75,7 @@ class Tasks {
  private:
   /// Which of its task's blocks the calling thread serves.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION unsigned place() const {
-    return static_cast<unsigned>(crew.block.team_rank()) >> m_shape.place_shift;
+    return static_cast<unsigned>(m_thread) >> m_shape.place_shift;
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION char* scratch(int level) const {
@@ -97,6 +98,7 @@ class Tasks {
     }
   }
 
+  const int m_thread;
   const StageShape& m_shape;
   const Needs& m_needs;
 };
@@ -173,6 +175,7 @@ struct ReduceWork {
     Crew<Exec>& crew = tasks.crew;
     const int groups = Kokkos::min(tasks.count, crew.capacity());
     for (int group = crew.rank; group < groups; group += crew.size()) {
+      if (group != crew.rank) crew.block.team_barrier();
       Value value;
       reducer.init(value);
       for (unsigned task = group; task < static_cast<unsigned>(tasks.count); task += groups) {
@@ -180,8 +183,8 @@ struct ReduceWork {
           if constexpr (callable) body(tasks.member(index), value);
         });
       }
-      tasks.threads(crew.block.team_size()).join(reducer, value);
-      if (crew.block.team_rank() == 0) crew.send_partial(group, value);
+      tasks.threads(crew.block.team_size()).join_to_first(reducer, value);
+      if (crew.thread() == 0) crew.send_partial(group, value);
     }
     return finish(crew, groups);
   }
@@ -193,7 +196,7 @@ struct ReduceWork {
                                    typename Reducer::result_view_type::memory_space>::accessible,
         "Seira: a reduction stage's result is a View in memory that the instance can reach");
     if (crew.rank != 0) return crew.gather();
-    const BlockThreads<Exec> team(crew.block.team_rank(), crew.block.team_size(),
+    const BlockThreads<Exec> team(crew.thread(), crew.block.team_size(),
                                   crew.block.team_scratch(0).get_shmem(0));
     // Lanes in lockstep must not wait before the first has sent.
     Device::subgroup_barrier();
@@ -204,7 +207,12 @@ struct ReduceWork {
       if (!crew.take_partial(group, partial)) break;
       reducer.join(value, partial);
     }
-    team.join(reducer, value);
+    if (groups > Subgroup<Exec>::size) {
+      crew.block.team_barrier();
+      team.join_to_first(reducer, value);
+    } else if (team.rank() < Subgroup<Exec>::size) {
+      BlockThreads<Exec>::join_lanes(reducer, value, Subgroup<Exec>::size);
+    }
     // The stage's blocks may read the old result.
     if (!crew.gather()) return false;
     if (team.rank() != 0) return true;

@@ -131,6 +131,7 @@ class ChunkSolve {
   [[nodiscard]] std::int64_t most_columns() const noexcept { return columns_a_launch; }
   [[nodiscard]] std::int64_t indices_a_column() const noexcept { return pieces(); }
   [[nodiscard]] Policy policy(std::int64_t blocks) const { return Policy(blocks, 1); }
+  [[nodiscard]] Policy solve_policy(std::int64_t blocks) const { return policy(blocks); }
 
   void pack(const Instance<Exec>& instance, const Scalar* values) {
     gather<Exec, Scalar>(instance, {values}, m_order.sources.data(), m_entries);

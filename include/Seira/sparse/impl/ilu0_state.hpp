@@ -88,10 +88,10 @@ class Ilu0State : public SolverBase<Exec> {
                                     values,
                                     out};
     if constexpr (is_gpu<Exec>) {
-      OrderedPolicy<Exec, RegistersFor<GpuKernel::threads, factor_teams_per_multiprocessor>> policy(
-          std::ssize(m_tasks) / GpuKernel::threads, GpuKernel::threads);
-      policy.set_mailbox_only().set_slots_always_filled().set_scratch_size(
-          0, Kokkos::PerTeam(GpuKernel::scratch_bytes));
+      OrderedPolicy<Exec, RegistersFor<GpuKernel::threads, factor_teams_per_multiprocessor>,
+                    FilledMailboxesOnly>
+          policy(std::ssize(m_tasks) / GpuKernel::threads, GpuKernel::threads);
+      policy.set_scratch_size(0, Kokkos::PerTeam(GpuKernel::scratch_bytes));
       parallel_for(
           instance, label, policy,
           GpuKernel{job, m_tasks.data(), m_mailboxes.on(instance, m_matrix.pattern.entries)});

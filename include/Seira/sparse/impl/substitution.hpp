@@ -75,9 +75,7 @@ class Substitution {
     const std::int64_t columns = operands.count;
     require_room(method, columns, call);
     return OrderedWork{
-        method.policy(method.pieces() * columns)
-            .set_mailbox_only(is_gpu<Exec>)
-            .set_slots_always_filled()
+        method.solve_policy(method.pieces() * columns)
             .set_max_teams(method.useful_teams() * std::max<std::int64_t>(columns, 1)),
         SolveColumns<Exec, Scalar, typename Method::Kernel>{
             method.kernel(instance, m_pivots, columns), operands,

@@ -92,15 +92,14 @@ struct TileKernel {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool take_far_x(const OrderedMember<Exec>& block,
                                                             const Share<Scalar>& share,
                                                             Row& row) const {
-    std::int32_t far_slots[tile_entries];
     std::int32_t producers[tile_entries];
     Scalar far_x[tile_entries] = {};
     SEIRA_UNROLL
     for (int k = 0; k < tile_entries; ++k) {
-      far_slots[k] = row.from.of[k] >= 0 ? row.from.of[k] + share.column * slots : -1;
       producers[k] = share.first_block + (row.from.of[k] >> log2_threads) * share.columns;
+      if (row.from.of[k] >= 0) row.from.of[k] += share.column * slots;
     }
-    const bool ok = mailbox.get(block, far_slots, producers, far_x);
+    const bool ok = mailbox.get(block, row.from.of, producers, far_x);
     row.rest = row.less(far_x);
     return ok;
   }
@@ -188,7 +187,6 @@ class TileSolve {
  public:
   using Kernel = TileKernel<Exec, Scalar>;
   static constexpr int most_threads = most_tile_threads<Scalar>;
-  using Policy = OrderedPolicy<Exec, Kokkos::LaunchBounds<most_threads, 1>>;
 
   /// `partner`, if not null, will run in the same launch.
   TileSolve(const Instance<Exec>& instance, const TriangleView& pattern, const TileSolve* partner,
@@ -213,9 +211,16 @@ class TileSolve {
   /// The slots or blocks that a column takes, of which a kernel can count 2^31 - 1.
   [[nodiscard]] std::int64_t indices_a_column() const noexcept { return std::ssize(m_plan.tasks); }
 
-  [[nodiscard]] Policy policy(std::int64_t blocks) const {
-    return Policy(blocks, m_plan.threads)
+  template <class... Promises>
+  [[nodiscard]] auto policy(std::int64_t blocks) const {
+    return OrderedPolicy<Exec, Kokkos::LaunchBounds<most_threads, 1>, Promises...>(blocks,
+                                                                                   m_plan.threads)
         .set_scratch_size(0, Kokkos::PerTeam((m_plan.threads + 1) * sizeof(Scalar)));
+  }
+
+  /// For work that does nothing but solve.
+  [[nodiscard]] auto solve_policy(std::int64_t blocks) const {
+    return policy<FilledMailboxesOnly>(blocks);
   }
 
   /// It allocates nothing, so that an update cannot fail half done.
