@@ -261,6 +261,44 @@ SEIRA_TEST(OrderedStages, AnUnfilledSlotIsNoticedWhereFlagsGoAheadOfWrites) {
   }
 }
 
+/// More than a GPU kernel's arguments hold.
+template <class Exec>
+struct LargeBody {
+  Vector<Exec, int> values;
+  Kokkos::Array<int, 2000> table = {};
+
+  KOKKOS_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
+    const int i = block.league_rank();
+    if (i > 0 && !block.wait(i - 1)) return;
+    values(i) += (i > 0 ? values(i - 1) : 0) + table[1999 - i];
+  }
+};
+
+SEIRA_TEST(OrderedStages, ALargeBodyWithLaunchBoundsKeepsItsValuesWhileItIsQueued) {
+  const auto instance = busy_instance<Exec>();
+  const OrderedPolicy<Exec, Kokkos::LaunchBounds<256, 1>> policy(3, 1);
+  LargeBody<Exec> body{Vector<Exec, int>("values", 3)};
+  body.table[1999] = 1;
+  parallel_for(instance, "large", policy, body);
+  body.table[1999] = 10;
+  run(instance, "large", ordered_stage("large", policy, body));
+  body.table[1999] = 100;
+  instance.fence();
+  EXPECT_EQ(to_vector(body.values), (std::vector{11, 12, 13}));
+}
+
+SEIRA_TEST(OrderedStages, APolicyThatPromisesFilledMailboxesRefusesAWait) {
+  using Policy = OrderedPolicy<Exec, FilledMailboxesOnly>;
+  static_assert(std::is_void_v<typename Policy::work_tag>);
+  const auto instance = busy_instance<Exec>();
+  const Chain<Exec> chain{Vector<Exec, int>("chain", 5)};
+  EXPECT_THAT(error_of([&] {
+                run(instance, "promise", ordered_stage("chain", Policy(5, 1), chain));
+                instance.fence();
+              }),
+              testing::HasSubstr("mailboxes only"));
+}
+
 TEST(HostOrderedStages, AnExceptionReachesTheCaller) {
   using Exec = Kokkos::DefaultHostExecutionSpace;
   const auto body = [](const OrderedMember<Exec>& block) {

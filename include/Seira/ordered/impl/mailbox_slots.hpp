@@ -57,8 +57,9 @@ struct MailboxSlots {
       bool complete = true;
       SEIRA_UNROLL
       for (int k = 0; k < N; ++k) complete &= packets[k].has(tags[k]);
-      // Lanes that left one by one would each run the code that follows on their own.
-      if (Device::active_lanes_agree(complete)) break;
+      // Lanes that left one by one would each run the code that follows on their own. A single
+      // value is mostly a link of a chain, for which the vote costs more than it saves.
+      if (N > 1 ? Device::active_lanes_agree(complete) : complete) break;
       if (Device::polls_again_at_once(polls)) [[likely]]
         continue;
 
