@@ -1,5 +1,6 @@
 """What docs/performance.md compares, and the goal for each comparison."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from results import BadResults, Results, geometric_mean
@@ -26,7 +27,8 @@ class Comparison:
 
 # A title, the peer's name, Seira's benchmark, the peer's, and the goal.
 Pair = tuple[str, str, str, str, float | None]
-Tables = dict[str, list[Comparison]]
+# A table is made only when it is asked for, so that some can be rewritten alone.
+Tables = dict[str, Callable[[], list[Comparison]]]
 
 SCANNED = {"int32": "<int>/log2:28", "float": "<float>/log2:28"}
 SCANNED |= {"int64": "<std::int64_t>/log2:27", "double": "<double>/log2:27"}
@@ -214,15 +216,15 @@ def gpu_tables(gpu: Results) -> Tables:
         ("transport sweep, 128^3", "a launch a diagonal", "sweep_seira", "sweep_launches", 2),
     ]
     return {
-        "ordered": compare(gpu, "ordered", hops),
-        "instances": [*compare(gpu, "instance", gpu_instances()), busy_views(gpu)],
-        "programs": compare(gpu, "program", programs(True)),
-        "stages": compare(gpu, "stages", stages(True)),
-        "scans": compare(gpu, "scan", gpu_scans()),
-        "wavefronts": compare(gpu, "wavefront", sweeps),
-        "sparse": gpu_sparse(gpu),
-        "wavenet": compare(gpu, "wavenet", gpu_wavenet(gpu)),
-        "transfers": gpu_transfers(gpu),
+        "ordered": lambda: compare(gpu, "ordered", hops),
+        "instances": lambda: [*compare(gpu, "instance", gpu_instances()), busy_views(gpu)],
+        "programs": lambda: compare(gpu, "program", programs(True)),
+        "stages": lambda: compare(gpu, "stages", stages(True)),
+        "scans": lambda: compare(gpu, "scan", gpu_scans()),
+        "wavefronts": lambda: compare(gpu, "wavefront", sweeps),
+        "sparse": lambda: gpu_sparse(gpu),
+        "wavenet": lambda: compare(gpu, "wavenet", gpu_wavenet(gpu)),
+        "transfers": lambda: gpu_transfers(gpu),
     }
 
 
@@ -250,7 +252,6 @@ def cpu_table(cpu: Results) -> list[Comparison]:
         *compare(cpu, "lower", grids),
         *compare(cpu, "scan", functor_scans(1.2)),
         *compare(cpu, "program", programs(False)),
-        *compare(cpu, "stages", stages(False)),
         Comparison("dispatch", "Kokkos", dispatches[0], dispatches[1]),
         Comparison("message of 8 B, one way", "plain MPI", small[0], small[1], small_goal),
         Comparison("message of 8 MiB, one way", "plain MPI", large[0], large[1], 1 / 1.05),

@@ -1,17 +1,18 @@
 #!/usr/bin/env python3
 """Rewrites the tables of docs/performance.md, and the chart beside it, from measure.py's results.
 
-Nothing is written unless every figure is there.
+Nothing is written unless every figure of the chosen tables is there.
 """
 
 import argparse
 import re
 import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import chart
 import model
-from comparisons import KERNELS, Comparison, cpu_table, gpu_tables, matrices
+from comparisons import KERNELS, Comparison, compare, cpu_table, gpu_tables, matrices, stages
 from results import BadResults, Results
 
 
@@ -106,14 +107,46 @@ def machine_table(gpu: Results, cpu: Results) -> str:
     return table(["Figures", "Hardware", "Software"], rows, words=3)
 
 
-def fill(page: str, tables: dict[str, str]) -> str:
+def place_of(name: str) -> re.Pattern[str]:
     """Each table lies between `<!-- NAME -->` and `<!-- end -->`."""
+    return re.compile(f"(<!-- {name} -->\n)(.*?)(<!-- end -->)", re.S)
+
+
+def fill(page: str, tables: dict[str, str]) -> str:
     for name, text in tables.items():
-        marked = re.compile(f"(<!-- {name} -->\n).*?(<!-- end -->)", re.S)
-        page, count = marked.subn(lambda match: f"{match[1]}{text}\n{match[2]}", page)
+        page, count = place_of(name).subn(lambda match: f"{match[1]}{text}\n{match[3]}", page)
         if count != 1:
             raise BadResults(f"the page has {count} places for the table {name}")
     return page
+
+
+def comparisons_on(page: str, names: Iterable[str]) -> list[Comparison]:
+    """The rows of the page's tables, so that the chart shows them whichever were rewritten."""
+    found = []
+    for name in names:
+        place = place_of(name).search(page)
+        if not place:
+            raise BadResults(f"the page has no place for the table {name}")
+        for line in place[2].splitlines()[2:]:
+            title, peer, seira, other, _, goal = (cell.strip() for cell in line.split("|")[1:-1])
+            times = float(seira) / 1e6, float(other) / 1e6
+            found.append(Comparison(title, peer, *times, float(goal) if goal else None))
+    return found
+
+
+def makers(gpu: Results, cpu: Results) -> dict[str, Callable[[], str]]:
+    def as_table(rows: Callable[[], list[Comparison]]) -> Callable[[], str]:
+        return lambda: comparison_table(rows())
+
+    return {name: as_table(rows) for name, rows in gpu_tables(gpu).items()} | {
+        "cpu": lambda: comparison_table(cpu_table(cpu)),
+        "cpu_stages": lambda: comparison_table(compare(cpu, "stages", stages(False))),
+        "matrices": lambda: matrix_table(gpu),
+        "growth": lambda: growth_table(gpu),
+        "costs": lambda: cost_table(gpu, cpu),
+        "model": lambda: model_table(gpu),
+        "machines": lambda: machine_table(gpu, cpu),
+    }
 
 
 def main() -> int:
@@ -121,21 +154,16 @@ def main() -> int:
     parser.add_argument("gpu", type=Path, help="the results of a CUDA build")
     parser.add_argument("cpu", type=Path, help="the results of an OpenMP build")
     parser.add_argument("page", type=Path, help="docs/performance.md")
+    parser.add_argument("--only", nargs="+", metavar="TABLE", help="as the page's marks name them")
     options = parser.parse_args()
     try:
         gpu, cpu = Results(options.gpu), Results(options.cpu)
-        compared = gpu_tables(gpu)
-        tables = {name: comparison_table(rows) for name, rows in compared.items()}
-        tables |= {
-            "cpu": comparison_table(cpu_table(cpu)),
-            "matrices": matrix_table(gpu),
-            "growth": growth_table(gpu),
-            "costs": cost_table(gpu, cpu),
-            "model": model_table(gpu),
-            "machines": machine_table(gpu, cpu),
-        }
+        make = makers(gpu, cpu)
+        for name in set(options.only or []) - make.keys():
+            parser.error(f"there is no table {name}; there are {', '.join(make)}")
+        tables = {name: make[name]() for name in options.only or make}
         page = fill(options.page.read_text(encoding="utf-8"), tables)
-        picture = chart.draw([each for rows in compared.values() for each in rows])
+        picture = chart.draw(comparisons_on(page, gpu_tables(gpu)))
         options.page.with_suffix(".svg").write_text(picture, encoding="utf-8")
         options.page.write_text(page, encoding="utf-8")
     except (BadResults, OSError, KeyError, ValueError) as error:

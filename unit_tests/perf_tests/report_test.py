@@ -63,5 +63,11 @@ class Report(unittest.TestCase):
         self.assertEqual(tables.fill(page, {"one": r"\1"}), page.replace("old", r"\1"))
         self.assertRaisesRegex(BadResults, "0 places", tables.fill, page, {"three": ""})
 
+    def test_the_chart_takes_its_rows_from_the_page(self):
+        rows = [Comparison("a, b", "p", 2e-6, 1e-6, 1), Comparison("c", "p", 1e-6, 4e-6)]
+        page = tables.fill("<!-- t -->\n<!-- end -->", {"t": tables.comparison_table(rows)})
+        self.assertEqual(tables.comparisons_on(page, ["t"]), rows)
+        self.assertRaisesRegex(BadResults, "no place", tables.comparisons_on, page, ["u"])
+
 
 unittest.main()

@@ -84,7 +84,7 @@ struct Unconverged {
 /// The body of a stage whose blocks each do a step for `width` rows.
 template <std::copy_constructible Step>
 struct ByRows {
-  static constexpr int width = 256;
+  static constexpr int width = 32;
   int rows;
   Step step;
 
