@@ -46,6 +46,7 @@ std::string cause_of(const FaultDetails& details) {
     case Fault::Aborted:
       return block + " aborted with code " + detail;
     case Fault::TimedOut:
+      if (details.other == details.block) return block + " timed out in poll";
       return block + " timed out waiting on block " + other;
     case Fault::Diverged:
       return "some threads of " + block + " returned while others went on to a wait";

@@ -3,8 +3,14 @@
    at any time after its `put`, unless its team's release forces it to. A block may skip its `put`,
    and asks for the value of any earlier one. */
 
+/* Only with few teams does one of them owe the release of several blocks. */
+#ifdef TWO_TEAMS
+#define TEAMS 2
+#define BLOCKS 5
+#else
 #define TEAMS 3
 #define BLOCKS 4
+#endif
 
 byte tickets, room, finished;
 bool failed;

@@ -42,6 +42,7 @@ case $model in
     verify 'errors: 1' -DNO_BARRIER_BEFORE_CLEARING
     ;;
   unfilled)
+    verify 'errors: 0' -DTWO_TEAMS
     verify "$wrong" -DTRUST_THE_FLAG
     verify "$hang" -DNO_RELEASE_WHILE_WAITING
     verify "$hang" -DNO_LAST_RELEASE

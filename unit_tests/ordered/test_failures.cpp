@@ -71,6 +71,19 @@ SEIRA_TEST(Failures, ATimeout) {
                  "timed out waiting on block");
 }
 
+SEIRA_TEST(Failures, ATimeoutInPoll) {
+  const auto instance = busy_instance<Exec>();
+  const auto policy = OrderedPolicy<Exec>(1, 1).set_timeout(std::chrono::milliseconds(5));
+  const auto never = KOKKOS_LAMBDA(const OrderedMember<Exec>& block) {
+    (void)block.poll([] { return false; });
+  };
+  EXPECT_THAT(error_of([&] {
+                parallel_for(instance, "never", policy, never);
+                instance.fence();
+              }),
+              HasSubstr("block 0 timed out in poll"));
+}
+
 SEIRA_TEST(Failures, AMailboxOfAnotherInstance) {
   const auto instance = make_instance<Exec>("a");
   const auto other = make_instance<Exec>("b");

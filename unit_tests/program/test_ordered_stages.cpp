@@ -299,6 +299,40 @@ SEIRA_TEST(OrderedStages, APolicyThatPromisesFilledMailboxesRefusesAWait) {
               testing::HasSubstr("mailboxes only"));
 }
 
+SEIRA_TEST(OrderedStages, TheScratchLimitThatAnErrorNamesCanBeUsed) {
+  const auto instance = busy_instance<Exec>();
+  const Chain<Exec> chain{Vector<Exec, int>("chain", 5)};
+  const auto run_with = [&](std::size_t bytes) {
+    OrderedPolicy<Exec> policy(5, on_gpu<Exec> ? 256 : 1);
+    policy.set_scratch_size(0, Kokkos::PerTeam(bytes));
+    run(instance, "full", ordered_stage("chain", policy, chain));
+    instance.fence();
+  };
+  const std::string error = error_of([&] { run_with(std::size_t{1} << 40); });
+  const std::string before_limit = "at most ";
+  ASSERT_THAT(error, HasSubstr(before_limit));
+  run_with(std::stoul(error.substr(error.find(before_limit) + before_limit.size())) / 16 * 16);
+  EXPECT_EQ(to_vector(chain.values), counting(5, 1));
+}
+
+SEIRA_TEST(OrderedStages, TheFirstThreadNamesTheAwaitedBlockAndSlotsMayHaveShortIndices) {
+  const auto instance = busy_instance<Exec>();
+  const Vector<Exec, int> values("values", 100);
+  const Mailbox<int> box(instance, "box", 100);
+  const auto body = KOKKOS_LAMBDA(const OrderedMember<Exec>& block) {
+    const int i = block.league_rank();
+    if (i > 0 && !block.wait(block.thread_rank() == 0 ? i - 1 : -1)) return;
+    const std::int8_t slots[2] = {static_cast<std::int8_t>(i - 1), -1};
+    int mailed[2] = {0, 1};
+    if (!block.all(box.get(block, slots, slots, mailed)) || block.thread_rank() != 0) return;
+    values(i) = (i > 0 ? values(i - 1) : 0) + mailed[1];
+    box.put(block, i, 0);
+  };
+  run(instance, "first", ordered_stage("chain", OrderedPolicy<Exec>(100, team_of<Exec>(64)), body));
+  instance.fence();
+  EXPECT_EQ(to_vector(values), counting(100, 1));
+}
+
 TEST(HostOrderedStages, AnExceptionReachesTheCaller) {
   using Exec = Kokkos::DefaultHostExecutionSpace;
   const auto body = [](const OrderedMember<Exec>& block) {

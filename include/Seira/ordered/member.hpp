@@ -63,11 +63,16 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
     KOKKOS_IF_ON_HOST((Base::team_barrier();))
   }
 
-  /// Waits until an earlier block has signalled; what it wrote before that is then visible.
+  /// Waits until an earlier block has signalled; what it wrote before that is then visible. The
+  /// first thread's argument counts.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool wait(std::int64_t block) const {
     bool ok = true;
-    // A lane that polled alone would be slow to rejoin its subgroup.
-    if (thread_rank() < Subgroup<Exec>::size) {
+    // The first thread's subgroup polls with it, since a lane that polled alone would be slow to
+    // rejoin the others.
+    const std::uint64_t lanes = Impl::Device::active_lanes();
+    if (thread_rank() < Subgroup<Exec>::size && lanes % 2 == 1) {
+      block = Impl::by_words(
+          block, [=](std::uint32_t word) { return Impl::Device::lanes_shuffle(lanes, word, 0); });
       ok = require_earlier(block, block >= 0 && block < m_index) &&
            m_worker.protocol.await(m_index, block, Impl::Phase::Signalled, m_worker.health);
     }

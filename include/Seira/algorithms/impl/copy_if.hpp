@@ -72,6 +72,7 @@ struct CopyIfStage : ProgramPart {
 template <class In, class Out, class Keep, class Count>
 auto make_copy_if_stage(const Call& call, const In& in, const Out& out, const Keep& keep,
                         const Count& count) {
+  if (count.data() == nullptr) call.fail("the count is a View without memory");
   auto scan = make_scan_stage(call, in.extent(0), copy_if_functor(call, in, out, keep), count);
   return CopyIfStage<decltype(scan), In, Out>{{}, scan, in, out};
 }

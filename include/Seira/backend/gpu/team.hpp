@@ -49,6 +49,8 @@ struct TeamBackend<Gpu::Exec> {
   static constexpr bool own_level_one = true;
   static constexpr int subgroup_size = Gpu::subgroup_size;
   static constexpr std::size_t reserved_scratch = 0;
+  /// What a kernel that calls `park` loses of `max_level_zero`.
+  static constexpr std::size_t parked_bytes = sizeof(SharedValue<6>);
 
   using Member = Gpu::Member;
   struct Context {};

@@ -31,7 +31,7 @@ struct MailboxSlots {
     // A skipped slot waits for the tag 0, which a packet has before it is loaded. So the packets
     // and tags are all that the wait keeps in registers.
     std::uint32_t tags[N];
-    std::make_unsigned_t<Index> narrow[N];
+    std::make_unsigned_t<std::common_type_t<Index, int>> narrow[N];
     bool legal = true;
     SEIRA_UNROLL
     for (int k = 0; k < N; ++k) {
@@ -64,7 +64,7 @@ struct MailboxSlots {
         continue;
 
       if (polls % Device::polls_per_check == 0 && !complete) {
-        Index slot = 0;
+        std::remove_extent_t<decltype(narrow)> slot = 0;
         std::uint32_t tag = 0;
         SEIRA_UNROLL
         for (int k = 0; k < N; ++k) {

@@ -64,6 +64,8 @@ class ProgramPlan {
         m_most_teams(std::max(1, concurrency_of(exec) / team_size)),
         m_room(TeamBackend<Exec>::max_level_zero(exec, team_size) -
                TeamBackend<Exec>::reserved_scratch) {
+    if constexpr (is_gpu<Exec> && Root::impl_traits.has_ordered_stage)
+      m_room -= TeamBackend<Exec>::parked_bytes;
     root.impl_visit([&](auto& stage) { add(stage); });
     teams = is_gpu<Exec> ? std::min(teams, m_most_teams) : m_most_teams;
   }
