@@ -141,15 +141,15 @@ def programs(on_gpu: bool) -> list[Pair]:
     ]
 
 
-def stages(on_gpu: bool) -> list[Pair]:
+def stages() -> list[Pair]:
     def pair(title: str, name: str, size: str, peer: str, goal: float) -> Pair:
         seira, other = (f"{name}/program:{way}/{size}" for way in [1, 0])
-        return title, peer, seira, other, goal if on_gpu else None
+        return title, peer, seira, other, goal
 
     cases = [(f"solve stage, 7-point grid {n}^3", "solve", f"side:{n}") for n in [16, 64, 128]]
     for call, stem in [("inclusive_scan_stage", "scan"), ("scan_stage", "functor_scan")]:
         for name, kind in [("int32", "int"), ("double", "double")]:
-            sizes = [12, 20, 26] if on_gpu else [20]
+            sizes = [12, 20, 26]
             cases += [(f"{call} of 2^{n} {name}", f"{stem}<{kind}>", f"log2:{n}") for n in sizes]
     cases.append(("wavefront stage of cells, 512^2", "wavefront_of_cells", "side:512"))
     cases.append(("wavefront stage of tiles, 128^3", "wavefront_of_tiles", "side:128"))
@@ -219,7 +219,7 @@ def gpu_tables(gpu: Results) -> Tables:
         "ordered": lambda: compare(gpu, "ordered", hops),
         "instances": lambda: [*compare(gpu, "instance", gpu_instances()), busy_views(gpu)],
         "programs": lambda: compare(gpu, "program", programs(True)),
-        "stages": lambda: compare(gpu, "stages", stages(True)),
+        "stages": lambda: compare(gpu, "stages", stages()),
         "scans": lambda: compare(gpu, "scan", gpu_scans()),
         "wavefronts": lambda: compare(gpu, "wavefront", sweeps),
         "sparse": lambda: gpu_sparse(gpu),

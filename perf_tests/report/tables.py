@@ -12,7 +12,7 @@ from pathlib import Path
 
 import chart
 import model
-from comparisons import KERNELS, Comparison, compare, cpu_table, gpu_tables, matrices, stages
+from comparisons import KERNELS, Comparison, cpu_table, gpu_tables, matrices
 from results import BadResults, Results
 
 
@@ -140,7 +140,6 @@ def makers(gpu: Results, cpu: Results) -> dict[str, Callable[[], str]]:
 
     return {name: as_table(rows) for name, rows in gpu_tables(gpu).items()} | {
         "cpu": lambda: comparison_table(cpu_table(cpu)),
-        "cpu_stages": lambda: comparison_table(compare(cpu, "stages", stages(False))),
         "matrices": lambda: matrix_table(gpu),
         "growth": lambda: growth_table(gpu),
         "costs": lambda: cost_table(gpu, cpu),

@@ -57,7 +57,7 @@ struct Subgroup {
   template <TriviallyCopyable T, std::invocable<T, T> Op = Plus>
   [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION T reduce(T value, const Op& op = {},
                                                             int lanes = size) {
-    const int own = lane();
+    const int own = Impl::Device::fresh_subgroup_lane();
     const std::uint64_t group = ~std::uint64_t{0} >> (64 - lanes) << (own & (size - lanes));
     SEIRA_UNROLL
     for (int step = 1; step < size; step *= 2) {

@@ -123,6 +123,9 @@ KOKKOS_FORCEINLINE_FUNCTION int vector_lane() { return static_cast<int>(threadId
 KOKKOS_FORCEINLINE_FUNCTION int vector_length() { return static_cast<int>(blockDim.x); }
 
 KOKKOS_FORCEINLINE_FUNCTION int subgroup_lane() {
+  return static_cast<int>((threadIdx.y * blockDim.x + threadIdx.x) % 32);
+}
+KOKKOS_FORCEINLINE_FUNCTION int fresh_subgroup_lane() {
   int lane;
   asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
   __builtin_assume(lane >= 0 && lane < 32);

@@ -91,6 +91,7 @@ KOKKOS_FORCEINLINE_FUNCTION int vector_length() { return static_cast<int>(blockD
 KOKKOS_FORCEINLINE_FUNCTION int subgroup_lane() {
   return static_cast<int>((threadIdx.y * blockDim.x + threadIdx.x) % Gpu::subgroup_size);
 }
+KOKKOS_FORCEINLINE_FUNCTION int fresh_subgroup_lane() { return subgroup_lane(); }
 KOKKOS_FORCEINLINE_FUNCTION std::uint32_t shuffle(std::uint32_t value, int lane) {
   return __shfl(value, lane, Gpu::subgroup_size);
 }

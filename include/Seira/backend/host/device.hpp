@@ -99,6 +99,8 @@ KOKKOS_FORCEINLINE_FUNCTION int vector_length() { return 1; }
 
 // A CPU thread is a subgroup of one.
 KOKKOS_FORCEINLINE_FUNCTION int subgroup_lane() { return 0; }
+/// The same, read anew at each call. That is slower, but takes no register in between.
+KOKKOS_FORCEINLINE_FUNCTION int fresh_subgroup_lane() { return 0; }
 KOKKOS_FORCEINLINE_FUNCTION std::uint32_t shuffle(std::uint32_t value, int /*lane*/) {
   return value;
 }

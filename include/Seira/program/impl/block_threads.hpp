@@ -67,7 +67,7 @@ class BlockThreads {
   KOKKOS_FORCEINLINE_FUNCTION void exchange(const Reducer& reducer, T& value) const {
     join_lanes(reducer, value, subgroup);
     T* const parts = static_cast<T*>(m_exchange);
-    const int lane = Subgroup<Exec>::lane();
+    const int lane = Device::fresh_subgroup_lane();
     if (lane == 0) parts[m_rank / subgroup] = value;
     Device::team_barrier();
     reducer.init(value);

@@ -207,7 +207,8 @@ struct EntryFactor : Factorisation<Scalar> {
     }
     slots[batch] = earlier_segment && holds ? held.entry : -1;
     Scalar got[batch + 1] = {};
-    const bool ok = block.poll([&] { return box.try_get(block, slots, got); });
+    // Lanes that left the wait one by one would be slow to meet again.
+    const bool ok = block.poll([&] { return Lanes::ballot(!box.try_get(block, slots, got)) == 0; });
     if (Lanes::ballot(!ok) != 0) return false;
 
     SEIRA_UNROLL
