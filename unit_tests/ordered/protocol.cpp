@@ -113,6 +113,14 @@ TEST(Protocol, WaitingForAPlaceInTheRingIsNoTimeout) {
   EXPECT_EQ(failures, 0);
 }
 
+/// Not a lambda, which nvcc would take for host code alone.
+struct HasEnded {
+  const Impl::Protocol& team;
+  std::int64_t block;
+
+  KOKKOS_FUNCTION bool operator()() const { return team.has_ended(block); }
+};
+
 // The values are plain memory, and the flags that name their teams are not released.
 TEST(Protocol, ABlockHasEndedOnlyOnceItsWritesAreReleased) {
   constexpr int blocks = 24;
@@ -121,8 +129,7 @@ TEST(Protocol, ABlockHasEndedOnlyOnceItsWritesAreReleased) {
   for (int launch = 0; launch < 5; ++launch) {
     std::vector<int> values(blocks);
     rig.launch(4, blocks, [&](const auto& team, std::int64_t i, Health& health) {
-      if (i > 0 && !team.spin([&] { return team.has_ended(i - 1); }, i, i - 1, health, 0))
-        return false;
+      if (i > 0 && !team.spin(HasEnded{team, i - 1}, i, i - 1, health, 0)) return false;
       values[i] = (i > 0 ? values[i - 1] : 0) + 1;
       return true;
     });
