@@ -109,7 +109,10 @@ inline std::vector<double> interpret(const std::vector<int>& tape, const Csr& ma
       Perf::HostSpan<double>(v.data(), v.size()), Kokkos::View<double, Kokkos::HostSpace>(&sum),
       width};
   std::size_t position = 0;
-  const auto chance = [&] { return position < tape.size() && tape[position++] != 0; };
+  const auto chance = [&] {
+    if (position == tape.size()) return false;
+    return tape[position++] != 0;
+  };
   const auto each = [&](const auto& step) {
     for (int i = 0; i < matrix.rows(); ++i) step(i);
   };

@@ -186,7 +186,7 @@ SEIRA_TEST(AsStages, AStageOutlivesItsSolverAndTakesTheValuesOfItsRun) {
     TriangularSolver solver(instance, a.row_map, a.entries, a.values, Triangle::Lower);
     EXPECT_THAT(error_of([&] { (void)solver.solve_stage(a.values, x); }),
                 AllOf(HasSubstr("solve_stage"), HasSubstr("b has 3 elements")));
-    const auto made = solver.solve_stage(to_view<Exec, double>("b", std::vector{4, 12}), x);
+    auto made = solver.solve_stage(to_view<Exec, double>("b", std::vector{4, 12}), x);
     solver.update_values(instance, to_view<Exec, double>("values", std::vector{4, 4, 4}));
     return made;
   }();

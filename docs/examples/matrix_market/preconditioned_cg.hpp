@@ -120,7 +120,7 @@ class PreconditionedCg {
         m_ilu(instance, m_multiply.row_map, m_multiply.entries, m_multiply.values) {}
 
   /// Both return the number of iterations.
-  int with_program(const Instance& instance) const {
+  [[nodiscard]] int with_program(const Instance& instance) const {
     const auto iteration = Seira::sequence(
         m_ilu.apply_stage(m_r, m_z), reduce("r . z", Dot{m_r, m_z}, m_r_z),
         stage("turn", Turn{m_z, m_p, m_r_z, m_last_r_z}), reduce("multiply", m_multiply, m_p_q),
@@ -138,7 +138,7 @@ class PreconditionedCg {
   }
 
   /// The dot products stay on the device, so the host waits only once an iteration, for its test.
-  int with_launches(const Instance& instance) const {
+  [[nodiscard]] int with_launches(const Instance& instance) const {
     Scalar r_z = m_r_z;
     Scalar last_r_z = m_last_r_z;
     double r_r = 0;

@@ -101,7 +101,7 @@ struct FunctorScanStage : ProgramPart {
     require_reachable<Exec, Total...>();
     static_assert(scans_in_one_pass<T>,
                   "Seira: a scan stage's values are trivially copyable, and at most 256 bytes");
-    const auto stage = std::apply(
+    auto stage = std::apply(
         [&](const Total&... view) {
           return stage_of<TeamUse::Subteam>(
               label,
@@ -112,7 +112,7 @@ struct FunctorScanStage : ProgramPart {
       // Its mailbox must serve the largest count, and wider values make it grow quadratically.
       static_assert(sizeof(T) <= 16,
                     "Seira: with a count in a View, a scan stage's values are at most 16 bytes");
-      return CountedStage<std::remove_const_t<decltype(stage)>, Work>{stage, work};
+      return CountedStage<decltype(stage), Work>{stage, work};
     } else {
       return stage;
     }

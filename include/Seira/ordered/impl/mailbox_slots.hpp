@@ -36,7 +36,7 @@ struct MailboxSlots {
     SEIRA_UNROLL
     for (int k = 0; k < N; ++k) {
       tags[k] = slots[k] >= 0 ? tag_of(worker, producers[k]) : 0;
-      narrow[k] = slots[k];
+      narrow[k] = static_cast<std::make_unsigned_t<Index>>(slots[k]);
       legal &= (slots[k] < 0) | is_legal(worker, block, slots[k], producers[k]);
     }
     if (!legal) [[unlikely]] {

@@ -42,7 +42,7 @@ std::optional<int> shared_team_size(Root& root) {
   if (has[TeamNeed::Exactly]) {
     const int size = largest[TeamNeed::Exactly];
     const bool suits_others =
-        size >= least && (size % subgroup == 0 || !(has[TeamNeed::Any] || least > 0));
+        size >= least && (size % subgroup == 0 || (!has[TeamNeed::Any] && least == 0));
     return suits_others ? std::optional(size) : std::nullopt;
   }
   if (!has[TeamNeed::AtLeast] && (has[TeamNeed::Any] || least == 0))

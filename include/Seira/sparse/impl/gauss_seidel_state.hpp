@@ -31,7 +31,7 @@ class GaussSeidelState : public SolverBase<Exec> {
         m_upper(instance, select(instance, pattern, Portion::Upper, call), Triangle::Upper, call,
                 &m_lower) {}
 
-  static const SweepOptions& checked(const SweepOptions& options, const Call& call) {
+  static SweepOptions checked(const SweepOptions& options, const Call& call) {
     const auto omega = static_cast<RealOf<Scalar>>(options.omega);
     if (!(omega > 0 && omega < 2)) {
       call.fail("omega is " + std::to_string(options.omega) + ", but must lie between 0 and 2");

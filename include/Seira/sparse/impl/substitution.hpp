@@ -22,7 +22,7 @@ struct SolveColumns {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Share<Scalar> share(std::int64_t index) const {
     const auto columns = static_cast<std::int32_t>(operands.count);
-    std::int32_t piece = static_cast<std::int32_t>(index);
+    auto piece = static_cast<std::int32_t>(index);
     // A division would be a good part of what a GPU thread does before it waits.
     if (columns > 1) piece /= columns;
     const std::int32_t column = static_cast<std::int32_t>(index) - piece * columns;
