@@ -48,7 +48,9 @@ case $mode in
   hip)
     # Device code is generated for gfx942; the host side is checked.
     clang++-19 "${hip[@]}" --cuda-host-only -fsyntax-only "$file"
-    clang++-19 "${hip[@]}" --cuda-device-only -O2 -S "$file" -o "$output"
+    # Without the device libraries every kernel calls unknown functions. Clang charges each such call
+    # the registers of the file's largest function, so its warning about occupancy means nothing.
+    clang++-19 "${hip[@]}" --cuda-device-only -O2 -Wno-pass-failed -S "$file" -o "$output"
     ;;
   tidy) clang-tidy-19 --quiet "$file" -- "${hip[@]}" --cuda-host-only ;;
 esac
