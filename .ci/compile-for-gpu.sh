@@ -49,7 +49,8 @@ case $mode in
     # Device code is generated for gfx942; the host side is checked.
     clang++-19 "${hip[@]}" --cuda-host-only -fsyntax-only "$file"
     # Without the device libraries every kernel calls unknown functions. Clang charges each such call
-    # the registers of the file's largest function, so its warning about occupancy means nothing.
+    # the registers of the file's largest function, so it warns about the occupancy of sound kernels
+    # too. docs/building.md names the case in which the warning is true.
     clang++-19 "${hip[@]}" --cuda-device-only -O2 -Wno-pass-failed -S "$file" -o "$output"
     ;;
   tidy) clang-tidy-19 --quiet "$file" -- "${hip[@]}" --cuda-host-only ;;
