@@ -147,9 +147,9 @@ def stages() -> list[Pair]:
         return title, peer, seira, other, goal
 
     cases = [(f"solve stage, 7-point grid {n}^3", "solve", f"side:{n}") for n in [16, 64, 128]]
+    sizes = [12, 20, 26]
     for call, stem in [("inclusive_scan_stage", "scan"), ("scan_stage", "functor_scan")]:
         for name, kind in [("int32", "int"), ("double", "double")]:
-            sizes = [12, 20, 26]
             cases += [(f"{call} of 2^{n} {name}", f"{stem}<{kind}>", f"log2:{n}") for n in sizes]
     cases.append(("wavefront stage of cells, 512^2", "wavefront_of_cells", "side:512"))
     cases.append(("wavefront stage of tiles, 128^3", "wavefront_of_tiles", "side:128"))
