@@ -69,6 +69,7 @@ if(TARGET Seira::comm)
   seira_set_warnings(seira_bench_comm)
 endif()
 
+seira_add_benchmark(applications)
 seira_add_benchmark(instance)
 seira_add_benchmark(ordered)
 seira_add_benchmark(program)

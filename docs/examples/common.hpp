@@ -2,6 +2,8 @@
 #pragma once
 
 #include <Seira/instance/mirror.hpp>
+#include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <vector>
 
@@ -17,6 +19,14 @@ auto read(const Instance& instance, const View& view) {
   Seira::deep_copy(instance, host, view);
   instance.fence();
   return std::vector(host.data(), host.data() + host.size());
+}
+
+/// The largest |value - 1|, which a NaN makes infinite.
+inline double farthest_from_one(const std::vector<double>& values) {
+  double worst = 0;
+  for (const double each : values)
+    worst = std::isnan(each) ? HUGE_VAL : std::max(worst, std::abs(each - 1));
+  return worst;
 }
 
 /// An exit status.

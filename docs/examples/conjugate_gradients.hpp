@@ -14,8 +14,6 @@ namespace Example {
 struct ConjugateGradients {
   using Vector = Kokkos::View<double*>;
   using Scalar = Kokkos::View<double>;
-  using Block = Seira::StageMember<Exec>;
-  static constexpr int width = 256;
   static constexpr int max_iterations = 10000;
 
   int rows;
@@ -74,43 +72,31 @@ struct ConjugateGradients {
   }
   KOKKOS_FUNCTION void turn(int i, double beta) const { p(i) = r(i) + beta * p(i); }
 
-  template <std::invocable<int> F>
-  KOKKOS_FUNCTION void for_rows(const Block& block, const F& f) const {
-    const int first = static_cast<int>(block.index()) * width;
-    block.for_each(Kokkos::min(int{width}, rows - first), [&](int k) { f(first + k); });
-  }
-
-  void with_program(const Instance& instance) const {
-    const int blocks = (rows + width - 1) / width;
-    const auto begin = KOKKOS_CLASS_LAMBDA(const Block& block, double& sum) {
-      if (block.index() == 0) block.single([&] { iterations() = 0; });
-      for_rows(block, [&](int i) { sum += start(i); });
+  void with_program(const Instance& instance, const Seira::RunOptions& options = {}) const {
+    const auto begin = KOKKOS_CLASS_LAMBDA(int i, double& sum) {
+      if (i == 0) iterations() = 0;
+      sum += start(i);
     };
-    // A predicate runs once, on one thread, so it can keep the books too.
-    const auto unconverged = KOKKOS_CLASS_LAMBDA {
+    const auto unconverged = KOKKOS_CLASS_LAMBDA { return r_r() > tolerance; };
+    const auto product = KOKKOS_CLASS_LAMBDA(int i, double& sum) {
+      sum += multiply(i);
+      if (i > 0) return;
       last_r_r() = r_r();
-      if (r_r() > tolerance) ++iterations();
-      return r_r() > tolerance;
+      Kokkos::atomic_inc(&iterations());
     };
-    const auto product = KOKKOS_CLASS_LAMBDA(const Block& block, double& sum) {
-      for_rows(block, [&](int i) { sum += multiply(i); });
+    const auto step = KOKKOS_CLASS_LAMBDA(int i, double& sum) {
+      sum += advance(i, last_r_r() / p_q());
     };
-    const auto step = KOKKOS_CLASS_LAMBDA(const Block& block, double& sum) {
-      const double alpha = last_r_r() / p_q();
-      for_rows(block, [&](int i) { sum += advance(i, alpha); });
-    };
-    const auto direction = KOKKOS_CLASS_LAMBDA(const Block& block) {
-      const double beta = r_r() / last_r_r();
-      for_rows(block, [&](int i) { turn(i, beta); });
-    };
+    const auto direction = KOKKOS_CLASS_LAMBDA(int i) { turn(i, r_r() / last_r_r()); };
     const auto iteration =
-        Seira::sequence(Seira::reduce_stage("product", blocks, width, product, p_q),
-                        Seira::reduce_stage("step", blocks, width, step, r_r),
-                        Seira::stage("direction", blocks, width, direction));
+        Seira::sequence(Seira::reduce_stage("product", rows, product, p_q).joined_by_all(),
+                        Seira::reduce_stage("step", rows, step, r_r).joined_by_all(),
+                        Seira::stage("direction", rows, direction));
+    const auto loop = Seira::while_(Seira::pure(unconverged), iteration);
     Seira::run(instance, "cg",
-               Seira::sequence(
-                   Seira::reduce_stage("start", blocks, width, begin, r_r),
-                   Seira::while_(unconverged, iteration).with_trip_limit(max_iterations, "cg")));
+               Seira::sequence(Seira::reduce_stage("start", rows, begin, r_r),
+                               loop.with_trip_limit(max_iterations, "cg")),
+               options);
   }
 
   void with_launches(const Instance& instance) const {
@@ -138,11 +124,7 @@ struct ConjugateGradients {
   [[nodiscard]] double error(const Instance& instance) const {
     Seira::deep_copy(instance, p, x);
     Seira::parallel_for(instance, "check", rows, KOKKOS_CLASS_LAMBDA(int i) { (void)multiply(i); });
-    double worst = 0;
-    for (const double each : read(instance, q)) {
-      worst = std::isnan(each) ? HUGE_VAL : std::max(worst, std::abs(each - 1));
-    }
-    return worst;
+    return farthest_from_one(read(instance, q));
   }
 };
 

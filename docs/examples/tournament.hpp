@@ -28,7 +28,7 @@ inline void tournament_program(const Instance& instance, const TournamentRules& 
     }
   };
   const auto reward = KOKKOS_LAMBDA(const Block& block) { game.reward(block); };
-  const auto clear = KOKKOS_LAMBDA(const Block&) { boards() = 0; };
+  const auto clear = KOKKOS_LAMBDA { boards() = 0; };
   const auto any_full = KOKKOS_LAMBDA { return boards() > 0; };
   const auto any_live = KOKKOS_LAMBDA { return live() > 0; };
 
@@ -36,11 +36,13 @@ inline void tournament_program(const Instance& instance, const TournamentRules& 
       Seira::stage("act", game.seeds.extent(0), agents, act),
       Seira::if_(
           any_full,
-          Seira::sequence(
-              Seira::stage("map", boards, units, map),
-              Seira::while_(any_live, Seira::reduce_stage("fight", boards, units, fight, live)
-                                          .with_scratch(0, Kokkos::PerTeam(scratch))),
-              Seira::stage("reward", boards, agents, reward), Seira::stage("clear", 1, 1, clear))));
+          Seira::sequence(Seira::stage("map", boards, units, map),
+                          Seira::while_(Seira::pure(any_live),
+                                        Seira::reduce_stage("fight", boards, units, fight, live)
+                                            .with_scratch(0, Kokkos::PerTeam(scratch))
+                                            .joined_by_all()),
+                          Seira::stage("reward", boards, agents, reward),
+                          Seira::single_stage("clear", clear))));
   Seira::run(instance, "tournament", Seira::repeat(turns, turn));
 }
 

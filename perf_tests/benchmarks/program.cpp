@@ -78,11 +78,15 @@ BENCHMARK(tournament<Example::tournament_launches>)
     ->Name("tournament_launches")
     ->Apply(manual_time);
 
-void cg_seira(benchmark::State& state) {
-  time_conjugate_gradients(state,
-                           [](const auto& instance, const auto& cg) { cg.with_program(instance); });
+template <RunMode Mode>
+void cg_program(benchmark::State& state) {
+  time_conjugate_gradients(state, [](const auto& instance, const auto& cg) {
+    cg.with_program(instance, {.mode = Mode});
+  });
 }
-BENCHMARK(cg_seira)->Apply(conjugate_gradients_arguments);
+BENCHMARK(cg_program<RunMode::Automatic>)->Name("cg_seira")->Apply(conjugate_gradients_arguments);
+BENCHMARK(cg_program<RunMode::Fused>)->Name("cg_fused")->Apply(conjugate_gradients_arguments);
+BENCHMARK(cg_program<RunMode::Separate>)->Name("cg_separate")->Apply(conjugate_gradients_arguments);
 
 void cg_launches(benchmark::State& state) {
   time_conjugate_gradients(

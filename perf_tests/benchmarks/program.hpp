@@ -84,8 +84,11 @@ void time_conjugate_gradients(benchmark::State& state, const Solve& solve) {
 }
 
 /// 10,000, 100,000 and 2 million rows.
+inline constexpr int conjugate_gradients_sides[] = {100, 317, 1415};
+
 inline void conjugate_gradients_arguments(benchmark::internal::Benchmark* benchmark) {
-  benchmark->Apply(manual_time)->ArgName("side")->Arg(100)->Arg(317)->Arg(1415);
+  benchmark->Apply(manual_time)->ArgName("side");
+  for (const int side : conjugate_gradients_sides) benchmark->Arg(side);
 }
 
 }  // namespace Seira::Perf

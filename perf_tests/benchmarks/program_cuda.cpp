@@ -3,8 +3,11 @@
 
 #include <cooperative_groups.h>
 
+#include <cub/block/block_reduce.cuh>
+#include <functional>
 #include <memory>
 #include <stdexcept>
+#include <string>
 
 #include "benchmarks/program.hpp"
 
@@ -168,6 +171,145 @@ void tournament_cuda_graph(benchmark::State& state) {
   });
 }
 BENCHMARK(tournament_cuda_graph)->Apply(manual_time);
+
+/// The phases of conjugate gradients for a grid that is resident at once. A phase leaves a partial
+/// sum for each block, and each block of the next phase adds them up.
+template <int Threads>
+struct GridCg {
+  Example::ConjugateGradients cg;
+  double* p_q_parts;
+  double* r_r_parts;
+
+  /// Every thread gets the block's sum of `term(i)` over its share of `count` indices.
+  template <class Term>
+  __device__ static double sum(int first, int step, int count, const Term& term) {
+    using Reduce = cub::BlockReduce<double, Threads>;
+    __shared__ typename Reduce::TempStorage storage;
+    __shared__ double result;
+    double own = 0;
+    for (int i = first + static_cast<int>(threadIdx.x); i < count; i += step) own += term(i);
+    own = Reduce(storage).Sum(own);
+    if (threadIdx.x == 0) result = own;
+    __syncthreads();
+    return result;
+  }
+  template <class Term>
+  __device__ void sum_rows(double* parts, const Term& term) const {
+    const double part = sum(blockIdx.x * Threads, gridDim.x * Threads, cg.rows, term);
+    if (threadIdx.x == 0) parts[blockIdx.x] = part;
+  }
+  __device__ static double total(const double* parts) {
+    return sum(0, Threads, gridDim.x, [&](int block) { return __ldcg(parts + block); });
+  }
+
+  __device__ void product() const {
+    sum_rows(p_q_parts, [&](int i) { return cg.multiply(i); });
+  }
+  __device__ void step(double last) const {
+    const double alpha = last / total(p_q_parts);
+    sum_rows(r_r_parts, [&](int i) { return cg.advance(i, alpha); });
+  }
+  __device__ double direction(double last) const {
+    const double r_r = total(r_r_parts);
+    for (unsigned i = blockIdx.x * Threads + threadIdx.x; i < cg.rows; i += gridDim.x * Threads)
+      cg.turn(static_cast<int>(i), r_r / last);
+    return r_r;
+  }
+  __device__ void start() const {
+    for (unsigned i = blockIdx.x * Threads + threadIdx.x; i < cg.rows; i += gridDim.x * Threads)
+      (void)cg.start(static_cast<int>(i));
+  }
+};
+
+__device__ bool is_first_thread() { return blockIdx.x == 0 && threadIdx.x == 0; }
+
+template <int Threads>
+__global__ __launch_bounds__(Threads) void whole_cg(const GridCg<Threads> phases) {
+  const auto grid = cooperative_groups::this_grid();
+  phases.start();
+  grid.sync();
+  int count = 0;
+  for (double r_r = phases.cg.rows; r_r > phases.cg.tolerance; ++count) {
+    phases.product();
+    grid.sync();
+    phases.step(r_r);
+    grid.sync();
+    r_r = phases.direction(r_r);
+    grid.sync();
+  }
+  if (is_first_thread()) phases.cg.iterations() = count;
+}
+
+template <int Threads, int Which>
+__global__ __launch_bounds__(Threads) void cg_phase(const GridCg<Threads> phases,
+                                                    cudaGraphConditionalHandle again) {
+  const auto& cg = phases.cg;
+  if constexpr (Which == 0) {
+    phases.start();
+    if (is_first_thread()) cg.r_r() = cg.rows, cg.iterations() = 0;
+  } else if constexpr (Which == 1) {
+    phases.product();
+    if (is_first_thread()) cg.last_r_r() = cg.r_r();
+  } else if constexpr (Which == 2) {
+    phases.step(cg.last_r_r());
+  } else {
+    const double r_r = phases.direction(cg.last_r_r());
+    if (!is_first_thread()) return;
+    cg.r_r() = r_r;
+    ++cg.iterations();
+    cudaGraphSetConditional(again, r_r > cg.tolerance);
+  }
+}
+
+template <int Threads, bool AsGraph>
+void cg_in_cuda(benchmark::State& state) {
+  int each = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, whole_cg<Threads>, Threads, 0));
+  const int resident = each * Exec().cuda_device_prop().multiProcessorCount;
+  const Vector<Exec, double> parts("parts", 2 * resident);
+  const Exec helper = make_instance<Exec>("capture").exec();
+  std::function<void()> graph;
+  time_conjugate_gradients(state, [&](const Instance<Exec>& instance, const auto& cg) {
+    GridCg<Threads> phases{cg, parts.data(), parts.data() + resident};
+    const int grid = std::min((cg.rows - 1) / Threads + 1, resident);
+    const cudaStream_t stream = instance.exec().cuda_stream();
+    if constexpr (AsGraph) {
+      const cudaStream_t inner = helper.cuda_stream();
+      const auto enqueue = [&] {
+        cg_phase<Threads, 0><<<grid, Threads, 0, stream>>>(phases, 0);
+        capture_loop(stream, inner, [&](cudaGraphConditionalHandle again) {
+          cg_phase<Threads, 1><<<grid, Threads, 0, inner>>>(phases, again);
+          cg_phase<Threads, 2><<<grid, Threads, 0, inner>>>(phases, again);
+          cg_phase<Threads, 3><<<grid, Threads, 0, inner>>>(phases, again);
+        });
+      };
+      if (!graph) graph = capture(stream, enqueue);
+      graph();
+    } else {
+      void* arguments[] = {&phases};
+      check(cudaLaunchCooperativeKernel(whole_cg<Threads>, grid, Threads, arguments, 0, stream));
+    }
+  });
+}
+
+/// The block size comes after the side in the names, so that the report takes the best.
+template <int Threads>
+bool register_cg_in_cuda() {
+  for (const int side : conjugate_gradients_sides) {
+    const std::string size =
+        "/side:" + std::to_string(side) + "/threads:" + std::to_string(Threads);
+    benchmark::RegisterBenchmark(("cg_cooperative" + size).c_str(), cg_in_cuda<Threads, false>)
+        ->Apply(manual_time)
+        ->Arg(side);
+    benchmark::RegisterBenchmark(("cg_cuda_graph" + size).c_str(), cg_in_cuda<Threads, true>)
+        ->Apply(manual_time)
+        ->Arg(side);
+  }
+  return true;
+}
+[[maybe_unused]] const bool cg_registered =
+    register_cg_in_cuda<256>() && register_cg_in_cuda<512>() && register_cg_in_cuda<1024>() &&
+    register_cg_in_cuda<768>();
 
 }  // namespace
 

@@ -123,22 +123,25 @@ void wavefront_of_tiles(benchmark::State& state) {
 }
 BENCHMARK(wavefront_of_tiles)->Apply([](auto* benchmark) { both_ways(benchmark, "side", {128}); });
 
-/// A step is an iteration.
+/// A step is an iteration. Above 0, the first argument is one more than a `RunMode`.
 void preconditioned_cg(benchmark::State& state) {
   const auto instance = make_instance<Exec>("cg");
   const Csr matrix = grid_matrix(7, static_cast<int>(state.range(1)));
   const Example::PreconditionedCg cg(instance, matrix);
   const int iterations = cg.with_launches(instance);
+  const RunOptions options{.mode =
+                               static_cast<RunMode>(std::max<std::int64_t>(state.range(0) - 1, 0))};
   bool same_count = true;
   time_steps(state, iterations, [&] {
-    same_count &= iterations ==
-                  (state.range(0) != 0 ? cg.with_program(instance) : cg.with_launches(instance));
+    same_count &= iterations == (state.range(0) != 0 ? cg.with_program(instance, options)
+                                                     : cg.with_launches(instance));
   });
   const std::vector<double> ones(matrix.rows(), 1);
   require(state, same_count && relative_residual(matrix, ones, to_vector(cg.x())) < 2e-8);
 }
 BENCHMARK(preconditioned_cg)->Apply([](auto* benchmark) {
   both_ways(benchmark, "side", {16, 64});
+  benchmark->ArgsProduct({{2, 3}, {16, 64}});
 });
 
 }  // namespace

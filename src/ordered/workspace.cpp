@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 
 namespace Seira::Impl {
 
@@ -93,15 +94,30 @@ void Workspace::leave_serials(std::int64_t count) {
     copy_bytes(m_queue.stream(), &turn.used_serials, &used, sizeof(used));
 }
 
-const void* Workspace::upload(const void* data, std::size_t bytes, const Call& call) {
-  void* const copy = reserve(m_upload, bytes, call);
-  copy_bytes(m_queue.stream(), copy, data, bytes);
-  return copy;
+char* Workspace::launch_memory(std::size_t bytes, const Call& call) {
+  if (bytes > m_launch_bytes) {
+    m_launch_memory = allocate(bytes, call);
+    m_launch_bytes = bytes;
+  }
+  return static_cast<char*>(m_launch_memory.data());
 }
 
-void* Workspace::reserve(Reserve& reserved, std::size_t bytes, const Call& call) {
-  if (bytes > reserved.bytes) reserved = {allocate_pooled(m_place, bytes, &m_queue, call), bytes};
-  return reserved.memory.data();
+PooledMemory Workspace::allocate(std::size_t bytes, const Call& call) {
+  return bytes == 0 ? PooledMemory() : allocate_pooled(m_place, bytes, &m_queue, call);
+}
+
+// The runtime may wait for the stream before it copies much pageable memory.
+void Workspace::copy(void* to, const void* from, std::size_t bytes, const Call& call) {
+  const PooledMemory pinned =
+      allocate_pooled(shared_place(m_queue.stream()), bytes, &m_queue, call);
+  std::memcpy(pinned.data(), from, bytes);
+  copy_bytes(m_queue.stream(), to, pinned.data(), bytes);
+}
+
+PooledMemory Workspace::upload(const void* from, std::size_t bytes, const Call& call) {
+  PooledMemory memory = allocate(bytes, call);
+  copy(memory.data(), from, bytes, call);
+  return memory;
 }
 
 }  // namespace Seira::Impl

@@ -15,6 +15,9 @@ std::string cause_in(const ShortText& label, const FaultDetails& details) {
       return "the count of " + name + " is " + detail + ", but must be from 0 to 2^31 - 1";
     case ProgramFault::TripLimit:
       return "loop " + name + " would pass its limit of " + detail + " trips";
+    case ProgramFault::ImpurePredicate:
+      return "two teams got different results from a predicate that is marked as pure, or read "
+             "different counts just after it";
   }
   return "in stage " + name + ", " + cause_of(details);
 }

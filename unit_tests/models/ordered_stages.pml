@@ -9,7 +9,7 @@
 /* The numbers that the launch takes for its own teams are left out, so the third execution has the
    serial numbers of the first. */
 #define LAST_SERIAL (2 * TASKS)
-#define complete(s) (done[s] == (program[s] == Wide || program[s] == Ordered -> TASKS : 1))
+#define tasks_of(s) (program[s] == Wide || program[s] == Ordered -> TASKS : 1)
 #include "crew.h"
 
 /* The policy's limit of teams. */
@@ -20,7 +20,7 @@ byte tag[TASKS], written[TASKS];
 /* Each team clears its share. */
 inline begin_epoch() {
 #ifndef NO_BARRIER_BEFORE_CLEARING
-  begin_stage();
+  begin_stage(size);
 #endif
   task = rank;
   do
@@ -71,10 +71,7 @@ inline run_ordered_step() {
     used = used + TASKS
 #endif
   };
-  if
-  :: teams == 1 -> gather()
-  :: else -> begin_stage()
-  fi;
+  begin_stage(teams);
   if
   :: ok && rank < teams ->
     block = rank;
@@ -104,20 +101,17 @@ proctype team(byte hardware_rank) {
   byte used, drawn;
   byte teams;
   arrive(hardware_rank);
-  if
-  :: block < BLOCKS ->
-    assemble();
-    do
-    :: ok && step < STEPS ->
-      if
-      :: program[step] == Ordered -> run_ordered_step()
-      :: else -> run_plain_step()
-      fi;
-      step++
-    :: else -> break
-    od
-  :: else
-  fi;
+  assemble();
+  do
+  :: ok && step < STEPS ->
+    if
+    :: program[step] == Ordered -> run_ordered_step()
+    :: else -> run_plain_step()
+    fi;
+    step++
+  :: else -> break
+  od;
+  end_program();
   leave()
 }
 

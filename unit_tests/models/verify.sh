@@ -8,17 +8,17 @@ trap 'rm -rf "$folder"' EXIT
 cp "$(dirname "$0")"/{protocol.h,crew.h,"$model.pml"} "$folder"
 cd "$folder"
 
-# verify PATTERN [DEFINE]
+# verify PATTERN [DEFINE]...
 verify() {
   spin -a "${@:2}" "$model.pml" >result || { cat result; exit 1; }
   cc -O1 -w -DSAFETY -DNOFAIR -DMEMLIM=4096 -o pan pan.c
-  ./pan -n -w26 -m10000 >result || true
+  ./pan -n -w24 -m10000 >result || true
   if ! grep -q "$1" result || grep -qi -e 'depth too small' -e 'reached -DMEMLIM' result; then
-    echo "$model ${2:-}: expected \"$1\", but got:"
+    echo "$model ${*:2}: expected \"$1\", but got:"
     cat result
     exit 1
   fi
-  echo "$model ${2:-}: $1;$(grep 'states, stored' result)"
+  echo "$model ${*:2}: $1;$(grep 'states, stored' result)"
 }
 
 hang='pan:1: invalid end state'
@@ -32,8 +32,15 @@ case $model in
     verify 'errors: 1' -DNO_RING_WAIT
     ;;
   crew)
-    verify "$hang" -DHARDWARE_INDICES
-    verify "$hang" -DNO_CONFIRMATION
+    verify "$wrong" -DNEW_TEAMS_DO_NOT_WAIT
+    verify "$wrong" -DFORGET_DECIDERS
+    verify 'errors: 0' -DLATE
+    verify "$hang" -DLATE -DHARDWARE_INDICES
+    verify "$hang" -DLATE -DNO_CONFIRMATION
+    verify 'errors: 1' -DLATE -DNO_WELCOME
+    verify "$hang" -DLATE -DNO_DISMISSAL
+    verify 'errors: 0' -DIMPURE
+    verify 'errors: 1' -DIMPURE -DNO_CHECK
     ;;
   ordered_stages)
     verify "$wrong" -DSAME_SERIALS

@@ -15,5 +15,12 @@ void misuse([[maybe_unused]] const Seira::Instance<>& a,
   Seira::run(a, "", Seira::reduce_stage("", 1, 1, TakesInt(), sum));
   Seira::run(a, "", Seira::while_(TakesInt(), Seira::sequence()));
   (void)Seira::stage("", 1, 1, TakesInt()).after(TakesInt());
+  Seira::run(a, "", Seira::reduce_stage("", 1, TakesInt(), sum));
+  Seira::run(a, "",
+             Seira::stage("", Kokkos::MDRangePolicy<Kokkos::Rank<2>>({0, 0}, {1, 1}), TakesInt()));
+  Seira::run(a, "", Seira::single_stage("", TakesInt()));
+  Seira::run(a, "", Seira::reduce_stage("", 1, TakesInt(), 0.0));
+  (void)Seira::stage("", 1, TakesInt()).joined_by_all();
+  (void)Seira::stage("", 1, TakesInt()).with_scratch(0, Kokkos::PerTeam(1));
 #endif
 }

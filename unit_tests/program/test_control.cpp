@@ -28,14 +28,14 @@ struct Halving {
 
 SEIRA_TEST(Control, FieldReport16ALoopOnTheDevice) {
   const auto instance = busy_instance<Exec>();
-  for (const int teams : team_limits) {
+  for (const RunOptions& way : all_ways) {
     const Halving<Exec> halving;
     const auto loop = while_(halving, stage("halve", halving.n, 32, halving));
     const auto from = [&](int start, int limit) {
       Kokkos::deep_copy(halving.n, start);
       Kokkos::deep_copy(halving.blocks_run, 0);
       return error_of([&] {
-        run(instance, "halving", loop.with_trip_limit(limit, "shrink"), {teams});
+        run(instance, "halving", loop.with_trip_limit(limit, "shrink"), way);
         instance.fence();
       });
     };
@@ -177,8 +177,7 @@ SEIRA_TEST(Control, RandomProgramsMatchASerialInterpreter) {
     const auto body =
         sequence(step(blocks[0], 0, 1), repeat(trips, sequence(branch, step(blocks[3], 0, 5))),
                  while_(next, sequence()));
-    run(instance, "random", sequence(while_(next, body), total(blocks[0])),
-        {team_limits[seed % 4]});
+    run(instance, "random", sequence(while_(next, body), total(blocks[0])), all_ways[seed % 6]);
     instance.fence();
     ASSERT_TRUE(same(to_vector(machine.data), serial.data)) << "seed " << seed;
     ASSERT_EQ(value_of(machine.sum), serial.sum) << "seed " << seed;

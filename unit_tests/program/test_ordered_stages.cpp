@@ -46,14 +46,15 @@ struct TwoChains {
 
 SEIRA_TEST(OrderedStages, LaunchesAndTripsTakeTurnsWithOnePieceOfWork) {
   const auto instance = busy_instance<Exec>();
-  for (const int teams : team_limits) {
+  for (const RunOptions& way : all_ways) {
     for (const int blocks : {1, 3, 50}) {
       const TwoChains<Exec> chains(instance, blocks);
       const OrderedPolicy<Exec> policy(blocks, 1);
       const auto loop = repeat(5, ordered_stage("chains", policy, chains));
       for (int round = 0; round < 2; ++round) {
-        EXPECT_THAT(observe([&] { run(instance, "loop", loop, {teams}); }).kernels,
-                    ElementsAre("loop"));
+        EXPECT_EQ(observe([&] { run(instance, "loop", loop, way); }).kernels,
+                  way.mode == RunMode::Fused ? std::vector<std::string>{"loop"}
+                                             : std::vector<std::string>(5, "loop/chains"));
         parallel_for(instance, "chains", policy, chains);
       }
       instance.fence();
@@ -65,14 +66,14 @@ SEIRA_TEST(OrderedStages, LaunchesAndTripsTakeTurnsWithOnePieceOfWork) {
 SEIRA_TEST(OrderedStages, SerialNumbersWrapAroundInsideOneLongProgram) {
   constexpr int blocks = 20;
   const auto instance = busy_instance<Exec>();
-  for (const int teams : team_limits) {
+  for (const RunOptions& way : all_ways) {
     // The epoch ends before the launch, before its first trip, and between two later ones.
     for (const int left : {0, 25, 1000}) {
       const TwoChains<Exec> chains(instance, blocks);
       const OrderedPolicy<Exec> policy(blocks, 1);
       end_epoch_in(instance, blocks + left);
       parallel_for(instance, "before", policy, chains);
-      run(instance, "long", repeat(80, ordered_stage("chains", policy, chains)), {teams});
+      run(instance, "long", repeat(80, ordered_stage("chains", policy, chains)), way);
       parallel_for(instance, "after", policy, chains);
       instance.fence();
       chains.expect_trips(82);
@@ -122,7 +123,7 @@ SEIRA_TEST(OrderedStages, TeamsOfManySizesShareOneLaunch) {
   constexpr int blocks = 300;
   const auto instance = busy_instance<Exec>();
   const auto size = [](int threads) { return on_gpu<Exec> ? threads : 1; };
-  for (const int teams : team_limits) {
+  for (const RunOptions& way : fused_ways) {
     const CountThreads<Exec> body{Vector<Exec, int>("counts", blocks)};
     const auto with = [&](int threads) {
       return ordered_stage("count", body.policy(blocks, size(threads)), body);
@@ -130,12 +131,12 @@ SEIRA_TEST(OrderedStages, TeamsOfManySizesShareOneLaunch) {
     const auto program =
         repeat(2, sequence(with(1), with(7), stage("add", blocks, 4, AddOne<Exec>{body.counts}),
                            with(100), with(320)));
-    EXPECT_THAT(observe([&] { run(instance, "mixed", program, {teams}); }).kernels,
+    EXPECT_THAT(observe([&] { run(instance, "mixed", program, way); }).kernels,
                 ElementsAre("mixed"));
     instance.fence();
     EXPECT_EQ(to_vector(body.counts).back(),
               2 * (1 + blocks * (size(1) + size(7) + size(100) + size(320))))
-        << teams << " teams";
+        << name_of(way);
   }
 }
 
@@ -193,15 +194,15 @@ SEIRA_TEST(OrderedStages, TeamsThatCannotShareAKernelAreStillHonoured) {
 SEIRA_TEST(OrderedStages, AFailureNamesItsStageAndEndsTheRun) {
   const auto instance = busy_instance<Exec>();
   const Vector<Exec, int> ran("ran", 500);
-  const auto expect_failure = [&](Mistake mistake, const OrderedPolicy<Exec>& policy, int teams,
-                                  const char* cause) {
+  const auto expect_failure = [&](Mistake mistake, const OrderedPolicy<Exec>& policy,
+                                  const RunOptions& way, const char* cause) {
     const TwoChains<Exec> chains(instance, 5);
     const auto faulty =
         ordered_stage("faulty", policy, Faulty<Exec>{mistake, {instance, "box", 1}});
     EXPECT_THAT(error_of([&] {
                   run(instance, "whole",
                       repeat(1000, sequence(faulty, stage("later", 500, 256, AddOne<Exec>{ran}))),
-                      {teams});
+                      way);
                   instance.fence();
                 }),
                 AllOf(HasSubstr("whole"), HasSubstr("faulty"), HasSubstr(cause)));
@@ -212,16 +213,16 @@ SEIRA_TEST(OrderedStages, AFailureNamesItsStageAndEndsTheRun) {
   };
   // On a GPU: subteams within a warp and of several, the whole team, and a launch of its own.
   for (const int size : {1, team_of<Exec>(96), team_of<Exec>(256), team_of<Exec>(40)}) {
-    for (const int teams : {1, 1 << 30}) {
+    for (const RunOptions& way : {RunOptions{1}, RunOptions(), separate}) {
       const auto policy = endless<Exec>(size).set_subteams_allowed(size != 40);
-      expect_failure(Mistake::WaitOnLater, policy, teams, "block 7 waited on block 9");
-      expect_failure(Mistake::GetFromLater, policy, teams, "block 7 waited on block 8");
-      expect_failure(Mistake::LeaveUnfilled, policy, teams, "slot 0, which block 7 left unfilled");
-      expect_failure(Mistake::BadSlot, policy, teams, "block 7 used slot 1 of a mailbox of 1");
-      expect_failure(Mistake::Abort, policy, teams, "block 7 aborted with code 42");
+      expect_failure(Mistake::WaitOnLater, policy, way, "block 7 waited on block 9");
+      expect_failure(Mistake::GetFromLater, policy, way, "block 7 waited on block 8");
+      expect_failure(Mistake::LeaveUnfilled, policy, way, "slot 0, which block 7 left unfilled");
+      expect_failure(Mistake::BadSlot, policy, way, "block 7 used slot 1 of a mailbox of 1");
+      expect_failure(Mistake::Abort, policy, way, "block 7 aborted with code 42");
       if (size == 1) continue;
-      expect_failure(Mistake::FirstReturns, policy, teams, "some threads of block 7");
-      expect_failure(Mistake::LastReturns, policy, teams, "some threads of block 7");
+      expect_failure(Mistake::FirstReturns, policy, way, "some threads of block 7");
+      expect_failure(Mistake::LastReturns, policy, way, "some threads of block 7");
     }
   }
 }
@@ -245,13 +246,15 @@ struct AskInVain {
 SEIRA_TEST(OrderedStages, AnUnfilledSlotIsNoticedWhereFlagsGoAheadOfWrites) {
   constexpr int blocks = 60;
   const auto instance = busy_instance<Exec>();
-  for (const int teams : team_limits) {
+  for (const RunOptions& way : all_ways) {
     for (const auto& [producer, reader] : {std::pair(0, 1), std::pair(2, 30), std::pair(58, 59)}) {
       const AskInVain<Exec> body{{instance, "box", blocks}, producer, reader};
-      const auto policy = OrderedPolicy<Exec>(blocks, 1).set_mailbox_only().set_max_teams(teams);
+      const auto policy =
+          OrderedPolicy<Exec>(blocks, 1).set_mailbox_only().set_max_teams(way.max_teams);
       for (const bool as_stage : {false, true}) {
         EXPECT_THAT(error_of([&] {
-                      if (as_stage) run(instance, "whole", ordered_stage("vain", policy, body));
+                      if (as_stage)
+                        run(instance, "whole", ordered_stage("vain", policy, body), way);
                       if (!as_stage) parallel_for(instance, "vain", policy, body);
                       instance.fence();
                     }),
@@ -265,7 +268,7 @@ SEIRA_TEST(OrderedStages, AnUnfilledSlotIsNoticedWhereFlagsGoAheadOfWrites) {
 template <class Exec>
 struct LargeBody {
   Vector<Exec, int> values;
-  Kokkos::Array<int, 2000> table = {};
+  Kokkos::Array<int, 9000> table = {};
 
   KOKKOS_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
     const int i = block.league_rank();
@@ -283,8 +286,10 @@ SEIRA_TEST(OrderedStages, ALargeBodyWithLaunchBoundsKeepsItsValuesWhileItIsQueue
   body.table[1999] = 10;
   run(instance, "large", ordered_stage("large", policy, body));
   body.table[1999] = 100;
+  run(instance, "large", ordered_stage("large", policy, body), fused);
+  body.table[1999] = 1000;
   instance.fence();
-  EXPECT_EQ(to_vector(body.values), (std::vector{11, 12, 13}));
+  EXPECT_EQ(to_vector(body.values), (std::vector{111, 123, 136}));
 }
 
 SEIRA_TEST(OrderedStages, APolicyThatPromisesFilledMailboxesRefusesAWait) {
@@ -293,7 +298,7 @@ SEIRA_TEST(OrderedStages, APolicyThatPromisesFilledMailboxesRefusesAWait) {
   const auto instance = busy_instance<Exec>();
   const Chain<Exec> chain{Vector<Exec, int>("chain", 5)};
   EXPECT_THAT(error_of([&] {
-                run(instance, "promise", ordered_stage("chain", Policy(5, 1), chain));
+                run(instance, "promise", ordered_stage("chain", Policy(5, 1), chain), fused);
                 instance.fence();
               }),
               testing::HasSubstr("mailboxes only"));
@@ -328,7 +333,8 @@ SEIRA_TEST(OrderedStages, TheFirstThreadNamesTheAwaitedBlockAndSlotsMayHaveShort
     values(i) = (i > 0 ? values(i - 1) : 0) + mailed[1];
     box.put(block, i, 0);
   };
-  run(instance, "first", ordered_stage("chain", OrderedPolicy<Exec>(100, team_of<Exec>(64)), body));
+  run(instance, "first", ordered_stage("chain", OrderedPolicy<Exec>(100, team_of<Exec>(64)), body),
+      fused);
   instance.fence();
   EXPECT_EQ(to_vector(values), counting(100, 1));
 }
@@ -340,8 +346,10 @@ TEST(HostOrderedStages, AnExceptionReachesTheCaller) {
     if (block.index() == 7) throw std::range_error("mine");
   };
   const auto instance = busy_instance<Exec>();
-  EXPECT_THROW(run(instance, "throws", ordered_stage("chain", endless<Exec>(), body)),
-               std::range_error);
+  for (const RunOptions& way : {RunOptions(), separate}) {
+    EXPECT_THROW(run(instance, "throws", ordered_stage("chain", endless<Exec>(), body), way),
+                 std::range_error);
+  }
   expect_right_chain(instance, OrderedPolicy<Exec>(100));
 }
 

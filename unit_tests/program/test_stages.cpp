@@ -48,17 +48,16 @@ SEIRA_TEST(Stages, FieldReport15MixedWidthsWithBarriersAndPartialBlocks) {
        {std::array<int, 3>{32, 256, 96}, {4, 1, 24}, {3, 1000, 129}, {7000, 2, 64}}) {
     std::vector<unsigned> expected = counting(size, 0U);
     for (const int width : widths) reverse_serially(expected, width);
-    for (const int teams : team_limits) {
+    for (const RunOptions& way : all_ways) {
       const auto data = to_view<Exec, unsigned>("data", counting(size, 0U));
       const auto reverse = [&](int width, int level) {
         return stage("reverse", (size + width - 1) / width, width, Reverse<Exec>{data, level})
             .with_scratch(level, Kokkos::PerThread(4));
       };
       run(instance, "mixed",
-          sequence(reverse(widths[0], 0), reverse(widths[1], 1), reverse(widths[2], 0)), {teams});
+          sequence(reverse(widths[0], 0), reverse(widths[1], 1), reverse(widths[2], 0)), way);
       instance.fence();
-      EXPECT_TRUE(same(to_vector(data), expected))
-          << "width " << widths[0] << ", " << teams << " teams";
+      EXPECT_TRUE(same(to_vector(data), expected)) << "width " << widths[0] << ", " << name_of(way);
     }
   }
 }
@@ -112,17 +111,19 @@ SEIRA_TEST(Stages, AReductionHasTheSameBitsOnAnyNumberOfTeams) {
                     reduce_stage("least", blocks, 1, indices,
                                  Kokkos::Min<int, typename Exec::memory_space>(least)));
   };
-  run(instance, "first", program(20000));
-  const float first = value_of(sum);
-  EXPECT_NEAR(first, std::log(480000.0) + 0.5772, 0.01);
-  EXPECT_EQ(value_of(least), 13);
-  for (const int teams : team_limits) {
-    run(instance, "again", program(20000), {teams});
-    EXPECT_EQ(value_of(sum), first);
+  for (const RunMode mode : {RunMode::Fused, RunMode::Separate}) {
+    run(instance, "first", program(20000), {.mode = mode});
+    const float first = value_of(sum);
+    EXPECT_NEAR(first, std::log(480000.0) + 0.5772, 0.01);
+    EXPECT_EQ(value_of(least), 13);
+    for (const int teams : {1, 2, 3, no_limit}) {
+      run(instance, "again", program(20000), {teams, mode});
+      EXPECT_EQ(value_of(sum), first);
+    }
+    run(instance, "empty", program(0), {.mode = mode});
+    EXPECT_EQ(value_of(sum), 0);
+    EXPECT_EQ(value_of(least), std::numeric_limits<int>::max());
   }
-  run(instance, "empty", program(0));
-  EXPECT_EQ(value_of(sum), 0);
-  EXPECT_EQ(value_of(least), std::numeric_limits<int>::max());
 }
 
 // Each trip's blocks read the last result while they make the next, and the two reductions lay out
@@ -142,17 +143,17 @@ SEIRA_TEST(Stages, ReductionsOfTwoSizesFeedTheirOwnNextTrip) {
   };
   unsigned expected = 0;
   unsigned imaginary = 0;
-  for (const int teams : team_limits) {
+  for (const RunOptions& way : all_ways) {
     run(instance, "feed",
         repeat(trips, sequence(reduce_stage("count", blocks, 24, counts, count),
                                reduce_stage("wide", blocks, 200, pairs, wide))),
-        {teams});
+        way);
     for (int trip = 0; trip < trips; ++trip) {
       expected = blocks * (expected % 1000 + imaginary + 1);
       imaginary = blocks / 7 * (1 + expected % 3);
     }
-    EXPECT_EQ(value_of(count), expected) << teams;
-    EXPECT_EQ(value_of(wide), Wide(blocks, imaginary)) << teams;
+    EXPECT_EQ(value_of(count), expected) << name_of(way);
+    EXPECT_EQ(value_of(wide), Wide(blocks, imaginary)) << name_of(way);
   }
 }
 
@@ -186,14 +187,14 @@ SEIRA_TEST(Stages, NamedBlocksAcrossTripsAndWidths) {
     padded.push_back(2);
     for (int i = 0; i < size; ++i) expected[i] = padded[i] + 3 * padded[i + 1] + padded[i + 2];
   }
-  for (const int teams : team_limits) {
+  for (const RunOptions& way : all_ways) {
     const auto a = to_view<Exec, unsigned>("a", counting(size, 0U));
     const Vector<Exec, unsigned> b("b", size);
     run(instance, "smooth",
         repeat(50, sequence(stage("there", size, 2, Smooth<Exec>{a, b}).after(Near()),
                             stage("back", size, 200, Smooth<Exec>{b, a}).after(Near()))),
-        {teams});
-    EXPECT_TRUE(same(to_vector(a), expected)) << teams << " teams";
+        way);
+    EXPECT_TRUE(same(to_vector(a), expected)) << name_of(way);
   }
 }
 

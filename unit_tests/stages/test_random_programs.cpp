@@ -179,7 +179,7 @@ SEIRA_TEST(MixedPrograms, MatchASerialInterpreter) {
         if_(chance, sequence(smoother.sweep_stage(v, w, {.from_zero = true}),
                              copy_if_stage("copy", w, v, always, count))));
     if (seed % 3 == 0) end_epoch_in(instance, up_to(8));
-    run(instance, "mixed", while_(TapeLeft<Exec>{chance}, trip), {team_limits[seed / 4 % 4]});
+    run(instance, "mixed", while_(TapeLeft<Exec>{chance}, trip), free_ways[seed / 4 % 5]);
     instance.fence();
     ASSERT_TRUE(same(to_vector(v), interpret(tape, matrix, width))) << "seed " << seed;
   }

@@ -27,11 +27,11 @@ SEIRA_TEST(AsStages, ViewScansAndCopyIf) {
     const Vector<Exec, double> staged("staged", size);
     const Kokkos::View<std::int64_t, typename Exec::memory_space> count("count");
     const auto expect_same = [&](const auto& stage) {
-      for (const int teams : team_limits) {
+      for (const RunOptions& way : all_ways) {
         Kokkos::deep_copy(staged, 0);
-        run(instance, "scan", stage, {teams});
+        run(instance, "scan", stage, way);
         instance.fence();
-        EXPECT_TRUE(same(to_vector(staged), to_vector(launched))) << size << ", " << teams;
+        EXPECT_TRUE(same(to_vector(staged), to_vector(launched))) << size << ", " << name_of(way);
       }
     };
     const std::int64_t kept = Seira::copy_if(instance, in, launched, AboveOne());
@@ -82,20 +82,22 @@ SEIRA_TEST(AsStages, FunctorScansOverARangeAndOverACountInAView) {
   instance.fence();
   EXPECT_EQ(to_vector(offsets.out)[19], 18);
 
-  const auto counted = [&](int size) {
+  const auto counted = [&](int size, const RunOptions& way) {
     Kokkos::deep_copy(count, size);
     Kokkos::deep_copy(offsets.out, -1);
-    run(instance, "counted", scan_stage("offsets", count, offsets, total));
+    run(instance, "counted", scan_stage("offsets", count, offsets, total), way);
     instance.fence();
   };
-  for (const int size : {99'999, 0, 1}) {
-    counted(size);
-    std::vector<int> expected(100'000, -1);
-    for (int i = 0; i < size; ++i) expected[i] = 2 * i;
-    EXPECT_TRUE(same(to_vector(offsets.out), expected));
-    EXPECT_EQ(value_of(total), 2 * size);
+  for (const RunOptions& way : {fused, separate}) {
+    for (const int size : {99'999, 0, 1}) {
+      counted(size, way);
+      std::vector<int> expected(100'000, -1);
+      for (int i = 0; i < size; ++i) expected[i] = 2 * i;
+      EXPECT_TRUE(same(to_vector(offsets.out), expected));
+      EXPECT_EQ(value_of(total), 2 * size);
+    }
+    EXPECT_THAT(error_of([&] { counted(-2, way); }), HasSubstr("count of \"offsets\" is -2"));
   }
-  EXPECT_THAT(error_of([&] { counted(-2); }), HasSubstr("count of \"offsets\" is -2"));
 }
 
 template <class Exec>
@@ -124,16 +126,16 @@ SEIRA_TEST(AsStages, WavefrontsOfCellsAndOfTiles) {
   const Paths<Exec> launched;
   for (int trip = 0; trip < 4; ++trip)
     wavefront(instance, "paths", grid, {4, 4, 4}, launched, options);
-  for (const int teams : team_limits) {
+  for (const RunOptions& way : all_ways) {
     const Paths<Exec> staged;
     const auto both =
         sequence(wavefront_stage("cells", grid, Kokkos::AUTO, staged, options),
                  wavefront_stage("none", {21, 0, 30}, {4, 4, 4}, staged),
                  wavefront_stage("tiles", grid, {3, 5, 7}, PathsByTiles<Exec>{staged}, options));
-    EXPECT_THAT(observe([&] { run(instance, "both", repeat(2, both), {teams}); }).kernels,
-                ElementsAre("both"));
+    EXPECT_THAT(observe([&] { run(instance, "both", repeat(2, both), way); }).kernels,
+                testing::SizeIs(way.mode == RunMode::Fused ? 1 : 4));
     instance.fence();
-    EXPECT_TRUE(same(to_vector(staged.counts), to_vector(launched.counts))) << teams;
+    EXPECT_TRUE(same(to_vector(staged.counts), to_vector(launched.counts))) << name_of(way);
   }
   EXPECT_THAT(
       error_of([&] { run(instance, "", wavefront_stage("bad", grid, {0, 1, 1}, launched)); }),
@@ -159,13 +161,13 @@ SEIRA_TEST(AsStages, SolvesFactorsAndSweeps) {
     for (const Transpose transpose : {Transpose::Yes, Transpose::No}) {
       const Columns<Exec> launched("launched", matrix.rows(), columns);
       std::vector<Columns<Exec>> answers;
-      for (const int teams : {1, 2, 1 << 30}) {
+      for (const RunOptions& way : {fused_ways[0], fused_ways[1], fused, separate}) {
         const Columns<Exec> x = answers.emplace_back("x", matrix.rows(), columns);
         run(instance, "all",
             repeat(2,
                    sequence(smoother.sweep_stage(b, x, sweeps), upper.solve_stage(x, x, transpose),
                             ilu.apply_stage(x, x, transpose))),
-            {teams});
+            way);
       }
       for (int trip = 0; trip < 2; ++trip) {
         smoother.sweep(instance, b, launched, sweeps);

@@ -81,34 +81,8 @@ struct Unconverged {
   }
 };
 
-/// The body of a stage whose blocks each do a step for `width` rows.
-template <std::copy_constructible Step>
-struct ByRows {
-  static constexpr int width = 32;
-  int rows;
-  Step step;
-
-  template <std::same_as<double>... Sum>
-  KOKKOS_FUNCTION void operator()(const Seira::StageMember<Exec>& block, Sum&... sum) const {
-    const int first = static_cast<int>(block.index()) * width;
-    block.for_each(Kokkos::min(int{width}, rows - first), [&](int k) { step(first + k, sum...); });
-  }
-};
-
 /// Solves A x = 1 for a symmetric positive definite A, until the residual has fallen by 10^8.
 class PreconditionedCg {
-  template <class Step>
-  [[nodiscard]] auto stage(const char* label, const Step& step) const {
-    constexpr int width = ByRows<Step>::width;
-    return Seira::stage(label, (m_rows + width - 1) / width, width, ByRows<Step>{m_rows, step});
-  }
-  template <class Step>
-  [[nodiscard]] auto reduce(const char* label, const Step& step, const Scalar& result) const {
-    constexpr int width = ByRows<Step>::width;
-    return Seira::reduce_stage(label, (m_rows + width - 1) / width, width,
-                               ByRows<Step>{m_rows, step}, result);
-  }
-
  public:
   static constexpr int max_iterations = 10000;
 
@@ -120,18 +94,22 @@ class PreconditionedCg {
         m_ilu(instance, m_multiply.row_map, m_multiply.entries, m_multiply.values) {}
 
   /// Both return the number of iterations.
-  [[nodiscard]] int with_program(const Instance& instance) const {
-    const auto iteration = Seira::sequence(
-        m_ilu.apply_stage(m_r, m_z), reduce("r . z", Dot{m_r, m_z}, m_r_z),
-        stage("turn", Turn{m_z, m_p, m_r_z, m_last_r_z}), reduce("multiply", m_multiply, m_p_q),
-        reduce("advance", advance(m_r_z), m_r_r));
+  [[nodiscard]] int with_program(const Instance& instance,
+                                 const Seira::RunOptions& options = {}) const {
+    const auto iteration =
+        Seira::sequence(m_ilu.apply_stage(m_r, m_z),
+                        Seira::reduce_stage("r . z", m_rows, Dot{m_r, m_z}, m_r_z).joined_by_all(),
+                        Seira::stage("turn", m_rows, Turn{m_z, m_p, m_r_z, m_last_r_z}),
+                        Seira::reduce_stage("multiply", m_rows, m_multiply, m_p_q).joined_by_all(),
+                        Seira::reduce_stage("advance", m_rows, advance(m_r_z), m_r_r));
     const Unconverged unconverged{tolerance(), m_r_r, m_r_z, m_last_r_z, m_iterations};
     Seira::deep_copy(instance, m_r_z, 0.0);
     Seira::deep_copy(instance, m_iterations, 0);
     Seira::run(instance, "preconditioned cg",
                Seira::sequence(
-                   reduce("start", Start{m_x, m_r, m_p}, m_r_r),
-                   Seira::while_(unconverged, iteration).with_trip_limit(max_iterations, "cg")));
+                   Seira::reduce_stage("start", m_rows, Start{m_x, m_r, m_p}, m_r_r),
+                   Seira::while_(unconverged, iteration).with_trip_limit(max_iterations, "cg")),
+               options);
     int iterations = 0;
     Seira::deep_copy(instance, iterations, m_iterations);
     return iterations;

@@ -5,6 +5,7 @@
 
 #include <Seira/backend/queue.hpp>
 
+#include <cstdint>
 #include <type_traits>
 
 namespace Seira::Impl {
@@ -31,6 +32,31 @@ void set_space(Policy& policy, const typename Policy::execution_space& exec) {
     }
     policy = moved.set_chunk_size(policy.chunk_size());
   }
+}
+
+/// The bounds and tiles of an `MDRangePolicy`, by axis from the innermost one outwards.
+template <int Rank>
+struct IndexBox {
+  std::int64_t lower[Rank];
+  std::int64_t extent[Rank];
+  std::int64_t tile[Rank];
+  /// Whether Kokkos chose the tiles.
+  bool default_tiles;
+};
+
+template <class Policy>
+inline constexpr bool last_index_is_inner = Policy::inner_direction == Kokkos::Iterate::Right;
+
+template <class Policy>
+IndexBox<Policy::rank> bounds_of(const Policy& policy) {
+  IndexBox<Policy::rank> bounds{{}, {}, {}, policy.impl_tune_tile_size()};
+  for (int axis = 0; axis < Policy::rank; ++axis) {
+    const int index = last_index_is_inner<Policy> ? Policy::rank - 1 - axis : axis;
+    bounds.lower[axis] = policy.m_lower[index];
+    bounds.extent[axis] = policy.m_upper[index] - policy.m_lower[index];
+    bounds.tile[axis] = policy.m_tile[index];
+  }
+  return bounds;
 }
 
 /// What a scan functor updates, as Kokkos finds it; a pointer for an array. `Given` may be void.

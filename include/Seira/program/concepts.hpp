@@ -13,6 +13,10 @@ template <class T>
 concept ProgramCount = std::integral<T> || (Kokkos::is_view_v<T> && T::rank() == 0 &&
                                             std::integral<typename T::non_const_value_type>);
 
+/// What a stage iterates over: such a count, or a Kokkos policy.
+template <class T>
+concept StageRange = ProgramCount<T> || Kokkos::is_execution_policy_v<T>;
+
 /// What `stage`, `sequence`, `if_` and their kin return.
 template <class T>
 concept Program = T::is_seira_program;

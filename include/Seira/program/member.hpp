@@ -3,7 +3,6 @@
 
 #include <Seira/program/impl/block_threads.hpp>
 #include <Seira/program/impl/faults.hpp>
-#include <Seira/program/impl/stage_shape.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -20,20 +19,21 @@ class StageMember {
   using execution_space = Exec;
   using scratch_memory_space = typename Exec::scratch_memory_space;
 
-  KOKKOS_FORCEINLINE_FUNCTION StageMember(Impl::Worker<Exec>& worker, const Impl::StageShape& shape,
+  KOKKOS_FORCEINLINE_FUNCTION StageMember(Impl::Worker<Exec>& worker, const Impl::ShortText& label,
                                           const Impl::BlockThreads<Exec>& threads,
                                           const scratch_memory_space& scratch, int index,
-                                          int blocks)
+                                          int blocks, int width)
       : m_worker(worker),
-        m_shape(shape),
+        m_label(label),
         m_threads(threads),
         m_scratch(scratch),
         m_index(index),
-        m_blocks(blocks) {}
+        m_blocks(blocks),
+        m_width(width) {}
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t index() const { return m_index; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t blocks() const { return m_blocks; }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int width() const { return m_shape.width; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int width() const { return m_width; }
 
   /// Calls `f(i)` for `i` from 0 to `width() - 1`, in parallel, with no barrier after it.
   template <std::invocable<int> F>
@@ -98,17 +98,18 @@ class StageMember {
   /// Fails the run with a code for the error message. The caller still reaches the block's
   /// barriers.
   KOKKOS_FORCEINLINE_FUNCTION void abort(std::int64_t code) const {
-    Impl::fail_in(m_worker, m_shape.label,
+    Impl::fail_in(m_worker, m_label,
                   Impl::details_of(Impl::ProgramFault::StageAborted, m_index, code));
   }
 
  private:
   Impl::Worker<Exec>& m_worker;
-  const Impl::StageShape& m_shape;
+  const Impl::ShortText& m_label;
   Impl::BlockThreads<Exec> m_threads;
   scratch_memory_space m_scratch;
   int m_index;
   int m_blocks;
+  int m_width;
 };
 
 }  // namespace Seira

@@ -14,7 +14,7 @@ namespace Seira {
 /// trip has flags and mailbox values of its own. A failure names the label.
 ///
 /// The policy's team size and vector length are honoured. Where they cannot be within one kernel,
-/// the program runs as several launches; see `run`.
+/// each stage of the program gets a kernel of its own.
 template <class... Properties, std::copy_constructible Body>
 [[nodiscard]] auto ordered_stage(const Label& label, const OrderedPolicy<Properties...>& policy,
                                  const Body& body) {

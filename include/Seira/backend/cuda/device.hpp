@@ -58,6 +58,19 @@ KOKKOS_FORCEINLINE_FUNCTION void add_release(Word* word, Word value) {
   asm volatile("red.release.gpu.global.add.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
 }
 
+KOKKOS_FORCEINLINE_FUNCTION Word fetch_add_acquire_release(Word* word, Word value) {
+  Word old;
+  asm volatile("atom.acq_rel.gpu.global.add.u64 %0, [%1], %2;"
+               : "=l"(old)
+               : "l"(word), "l"(value)
+               : "memory");
+  return old;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void release_fence() {
+  asm volatile("fence.acq_rel.gpu;" ::: "memory");
+}
+
 KOKKOS_FORCEINLINE_FUNCTION void load_pair(const Word* words, Word& first, Word& second) {
   asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
                : "=l"(first), "=l"(second)
@@ -92,6 +105,10 @@ KOKKOS_FORCEINLINE_FUNCTION bool polls_again_at_once(unsigned polls) {
 }
 KOKKOS_FORCEINLINE_FUNCTION void back_off(unsigned polls) {
   if (polls >= free_polls) __nanosleep(polls >= 8 * free_polls ? 512 : 32);
+}
+template <unsigned Nanoseconds>
+KOKKOS_FORCEINLINE_FUNCTION void doze() {
+  __nanosleep(Nanoseconds);
 }
 
 template <class T>

@@ -7,6 +7,10 @@
 #define SEIRA_IMPL_HAS_GPU
 /// The runtime's name for a call, type or constant that CUDA and HIP spell alike.
 #define SEIRA_IMPL_GPU(name) cuda##name
+/// Lets a kernel take the address of its argument without copying it.
+#define SEIRA_IMPL_IN_PLACE __grid_constant__
+/// Each translation unit has its own pointer to the locks of large atomics.
+#define SEIRA_IMPL_ENSURE_ATOMIC_LOCKS desul::ensure_cuda_lock_arrays_on_device
 
 namespace Seira::Impl::Gpu {
 
@@ -16,6 +20,7 @@ using PinnedSpace = Kokkos::CudaHostPinnedSpace;
 using ManagedSpace = Kokkos::CudaUVMSpace;
 using Member = Kokkos::Impl::CudaTeamMember;
 inline constexpr int subgroup_size = 32;
+inline constexpr std::size_t max_argument_bytes = CUDART_VERSION >= 12010 ? 32764 : 4096;
 
 template <class Driver, class Bounds>
 using Launch = Kokkos::Impl::CudaParallelLaunch<Driver, Bounds>;

@@ -27,8 +27,8 @@ __device__ __forceinline__ SharedValue<2>& shared_value() {
   __shared__ SharedValue<2> value;
   return value;
 }
-__device__ __forceinline__ SharedValue<6>& parked_value() {
-  __shared__ SharedValue<6> value;
+__device__ __forceinline__ SharedValue<8>& parked_value() {
+  __shared__ SharedValue<8> value;
   return value;
 }
 
@@ -51,8 +51,6 @@ struct TeamBackend<Gpu::Exec> {
   static constexpr bool own_level_one = true;
   static constexpr int subgroup_size = Gpu::subgroup_size;
   static constexpr std::size_t reserved_scratch = 0;
-  /// What a kernel that calls `park` loses of `max_level_zero`.
-  static constexpr std::size_t parked_bytes = sizeof(SharedValue<6>);
 
   using Member = Gpu::Member;
   struct Context {};

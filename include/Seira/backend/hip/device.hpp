@@ -39,6 +39,14 @@ KOKKOS_FORCEINLINE_FUNCTION void add_release(Word* word, Word value) {
   __hip_atomic_fetch_add(word, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
 }
 
+KOKKOS_FORCEINLINE_FUNCTION Word fetch_add_acquire_release(Word* word, Word value) {
+  return __hip_atomic_fetch_add(word, value, __ATOMIC_ACQ_REL, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void release_fence() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+}
+
 KOKKOS_FORCEINLINE_FUNCTION void load_pair(const Word* words, Word& first, Word& second) {
   first = load_relaxed(words);
   second = load_relaxed(words + 1);
@@ -71,6 +79,11 @@ KOKKOS_FORCEINLINE_FUNCTION void back_off(unsigned polls) {
   } else {
     __builtin_amdgcn_s_sleep(1);
   }
+}
+/// A unit of sleep is 64 cycles.
+template <unsigned Nanoseconds>
+KOKKOS_FORCEINLINE_FUNCTION void doze() {
+  __builtin_amdgcn_s_sleep(Nanoseconds / 32);
 }
 
 template <class T>

@@ -7,6 +7,9 @@
 #define SEIRA_IMPL_HAS_GPU
 /// The runtime's name for a call, type or constant that CUDA and HIP spell alike.
 #define SEIRA_IMPL_GPU(name) hip##name
+/// cuda/runtime.hpp describes these two.
+#define SEIRA_IMPL_IN_PLACE
+#define SEIRA_IMPL_ENSURE_ATOMIC_LOCKS desul::ensure_hip_lock_arrays_on_device
 
 namespace Seira::Impl::Gpu {
 
@@ -16,6 +19,8 @@ using PinnedSpace = Kokkos::HIPHostPinnedSpace;
 using ManagedSpace = Kokkos::HIPManagedSpace;
 using Member = Kokkos::Impl::HIPTeamMember;
 inline constexpr int subgroup_size = Kokkos::Impl::HIPTraits::WarpSize;
+/// The runtime keeps the rest of 4 KiB for arguments of its own.
+inline constexpr std::size_t max_argument_bytes = 3800;
 
 template <class Driver, class Bounds>
 using Launch = Kokkos::Impl::HIPParallelLaunch<Driver, Bounds>;

@@ -41,6 +41,13 @@ KOKKOS_FORCEINLINE_FUNCTION void add_release(Word* word, Word value) {
   __atomic_fetch_add(word, value, __ATOMIC_RELEASE);
 }
 
+KOKKOS_FORCEINLINE_FUNCTION Word fetch_add_acquire_release(Word* word, Word value) {
+  return __atomic_fetch_add(word, value, __ATOMIC_ACQ_REL);
+}
+
+/// Makes the relaxed writes after it releases.
+KOKKOS_FORCEINLINE_FUNCTION void release_fence() { Kokkos::memory_fence(); }
+
 /// Two neighbouring words at a 16-byte boundary. Each is atomic, the pair is not.
 KOKKOS_FORCEINLINE_FUNCTION void load_pair(const Word* words, Word& first, Word& second) {
   first = load_relaxed(words);
@@ -74,6 +81,10 @@ KOKKOS_FORCEINLINE_FUNCTION T from_here(T value) {
 /// Whether neither a check nor `back_off` is due. A GPU that passed both as branches of their own
 /// would poll less often, and so see its value later.
 KOKKOS_FORCEINLINE_FUNCTION bool polls_again_at_once(unsigned /*polls*/) { return false; }
+
+/// A rest for a GPU team that will not be needed soon, so that its polls do not slow the others.
+template <unsigned Nanoseconds>
+KOKKOS_FORCEINLINE_FUNCTION void doze() {}
 
 /// Called after each failed poll: spins at first, then gives the core to whoever is awaited.
 KOKKOS_INLINE_FUNCTION void back_off(unsigned polls) {

@@ -4,6 +4,7 @@
 // Reducers that let a GPU reduction end without a fence of Kokkos's.
 
 #include <Seira/instance/impl/result.hpp>
+#include <algorithm>
 #include <cstddef>
 #include <utility>
 
@@ -70,7 +71,7 @@ struct Combined;
 template <std::size_t... I, class... Reducers>
 struct Combined<std::index_sequence<I...>, Reducers...> : Part<I, Reducers>... {
   /// Kokkos moves a value between threads in whole `int`s.
-  struct alignas(int) alignas(typename Reducers::value_type...) value_type
+  struct alignas(std::max({alignof(int), alignof(typename Reducers::value_type)...})) value_type
       : Part<I, typename Reducers::value_type>... {};
 
   explicit Combined(const Reducers&... reducers) : Part<I, Reducers>{reducers}... {}

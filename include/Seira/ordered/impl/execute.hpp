@@ -22,12 +22,12 @@ void catch_into(Worker<Exec>& worker, std::int64_t block, const Work& work) {
   }
 }
 
-template <class Tag, class Body, class Member>
-KOKKOS_FORCEINLINE_FUNCTION void call_with_tag(const Body& body, const Member& member) {
+template <class Tag, class Body, class... Arguments>
+KOKKOS_FORCEINLINE_FUNCTION void call_with_tag(const Body& body, Arguments&&... arguments) {
   if constexpr (std::is_void_v<Tag>) {
-    body(member);
+    body(static_cast<Arguments&&>(arguments)...);
   } else {
-    body(Tag{}, member);
+    body(Tag{}, static_cast<Arguments&&>(arguments)...);
   }
 }
 

@@ -80,13 +80,6 @@ Geometry find_geometry(const Exec& exec, const GeometryRequest& request, const K
   return {size, request.vector_length, Teams::template resident_teams<Kernel>(policy), scratch};
 }
 
-/// The largest team with which a kernel can be launched.
-template <class Bounds, class Exec, class Kernel>
-int largest_team(const Exec& exec, const Kernel& kernel) {
-  return hardware_policy<Bounds>(exec, 1, Kokkos::AUTO, 1, {})
-      .team_size_max(kernel, Kokkos::ParallelForTag());
-}
-
 /// `find_geometry`, remembered for a relaunch.
 template <class Exec, class Policy, class Kernel>
 Geometry geometry_of(const Exec& exec, int device, const Policy& policy, const Kernel& kernel,

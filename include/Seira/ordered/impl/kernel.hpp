@@ -11,14 +11,11 @@
 
 namespace Seira::Impl {
 
-/// `job(worker, arrival)` is what a team does once it has its first ticket.
-template <class Exec, class Job>
-struct PersistentKernel {
-  using Teams = TeamBackend<Exec>;
-
-  Job job;
+/// All that a kernel has apart from its job.
+template <class Exec>
+struct KernelFrame {
   Protocol protocol = {};
-  typename Teams::Context context = {};
+  typename TeamBackend<Exec>::Context context = {};
   TeamScratch scratch = {};
   std::uint64_t mailbox_key = 0;
   int resident_teams = 0;
@@ -26,15 +23,37 @@ struct PersistentKernel {
   FirstException* exception = nullptr;
   ShortText label = {};
   decltype(FailureRecord::describe) describe = nullptr;
+};
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const typename Teams::Member& hardware) const {
-    Worker<Exec> worker{
-        protocol, {hardware, context, scratch}, mailbox_key, resident_teams, exception};
+/// A job whose teams never wait for each other says `unordered = true`. It takes no turn and no
+/// serial numbers, and a team's ticket is its rank in the league.
+template <class Job>
+concept UnorderedJob = Job::unordered;
+
+/// `job(worker, arrival)` is what a team does once it has its first ticket.
+template <class Exec, class Job>
+struct PersistentKernel {
+  Job job;
+  KernelFrame<Exec> frame = {};
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(
+      const typename TeamBackend<Exec>::Member& hardware) const {
+    Worker<Exec> worker{frame.protocol,
+                        {hardware, frame.context, frame.scratch},
+                        frame.mailbox_key,
+                        frame.resident_teams,
+                        frame.exception};
+    Control* const control = frame.protocol.control;
     worker.protocol.team = hardware.league_rank();
-    const Arrival arrival = worker.team.share([&] { return worker.protocol.arrive(); });
-    worker.protocol.join(arrival);
-    if (arrival.new_epoch) [[unlikely]]
-      begin_epoch(worker, arrival);
+    Arrival arrival{static_cast<Word>(hardware.league_rank()), 0, 0, false};
+    if constexpr (UnorderedJob<Job>) {
+      worker.protocol.tickets = &control->no_tickets;
+    } else {
+      arrival = worker.team.share([&] { return worker.protocol.arrive(); });
+      worker.protocol.join(arrival);
+      if (arrival.new_epoch) [[unlikely]]
+        begin_epoch(worker, arrival);
+    }
 
     if constexpr (is_gpu<Exec>) {
       job(worker, arrival);
@@ -42,8 +61,8 @@ struct PersistentKernel {
       KOKKOS_IF_ON_HOST((catch_into(worker, 0, [&] { job(worker, arrival); });))
     }
     if (worker.health == Health::FailedFirst) [[unlikely]] {
-      board->post(protocol.launch, protocol.control->details, label, protocol.control->part,
-                  describe);
+      frame.board->post(frame.protocol.launch, control->details, frame.label, control->part,
+                        frame.describe);
     }
   }
 
@@ -51,6 +70,7 @@ struct PersistentKernel {
   /// The holder of ticket 0 clears, and the others wait for it. It is running, so they can.
   KOKKOS_FORCEINLINE_FUNCTION void begin_epoch(Worker<Exec>& worker, const Arrival& arrival) const {
     const OrderedMember<Exec> member(worker, 0);
+    const Protocol& protocol = frame.protocol;
     const Flags cleared(&protocol.control->turns[arrival.turn].cleared);
     if (arrival.ticket == 0) {
       protocol.clear(member.thread_rank(), member.thread_count());
@@ -72,6 +92,8 @@ inline constexpr bool needs_upload = is_gpu<Exec> && sizeof(PersistentKernel<Exe
 /// Stands for such a job, which is copied to the device before the launch.
 template <class Job>
 struct UploadedJob {
+  static constexpr bool unordered = UnorderedJob<Job>;
+
   const Job* on_host;
   const Job* on_device = nullptr;
 
@@ -84,18 +106,6 @@ struct UploadedJob {
     (*on_device)(worker, arrival);
   }
 };
-
-/// The kernel that is launched for one that has its job and its `describe`.
-template <class Exec, class Job>
-decltype(auto) as_launched(const PersistentKernel<Exec, Job>& kernel) {
-  if constexpr (needs_upload<Exec, Job>) {
-    PersistentKernel<Exec, UploadedJob<Job>> small{{&kernel.job}};
-    small.describe = kernel.describe;
-    return small;
-  } else {
-    return kernel;
-  }
-}
 
 /// The job of a launch that is one piece of ordered work.
 template <class Policy, class Body>

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <type_traits>
 
 namespace Seira::Impl {
@@ -33,84 +34,110 @@ constexpr void require_ordered_work() {
                 "any, and a const Seira::OrderedMember<Exec>&");
 }
 
-/// On a host the launch is over when it returns, so the call itself throws its failure.
-inline void throw_host_failure(Queue& queue, const FirstException& exception) {
-  try {
-    queue.coverage().throw_failures(current_time());
-  } catch (const Error&) {
-    exception.rethrow();
-    throw;
+/// Makes the frames of one launch, within an `Operation` that the caller holds. It must live until
+/// the kernels are submitted. They fail as one: after a failure the rest do nothing.
+template <class Exec>
+class Framer {
+ public:
+  Framer(const Instance<Exec>& instance, const Call& call,
+         decltype(FailureRecord::describe) describe)
+      : m_queue(queue_of(instance)),
+        m_workspace(Workspace::of(m_queue, call)),
+        m_mailboxes(m_workspace.mailboxes()->table(m_queue, call)) {
+    Protocol& protocol = m_frame.protocol = m_workspace.protocol();
+    protocol.mailboxes = m_mailboxes->for_kernels();
+    protocol.mailbox_count = static_cast<int>(m_mailboxes->spans.size());
+    protocol.launch = m_queue.count_launch();
+    m_frame.context = TeamBackend<Exec>::context(InstanceAccess::exec(instance));
+    m_frame.mailbox_key = m_queue.id();
+    m_frame.board = m_workspace.board();
+    m_frame.exception = &m_exception;
+    m_frame.label = ShortText::from(call.label.text());
+    m_frame.describe = describe;
   }
+
+  [[nodiscard]] Workspace& workspace() const { return m_workspace; }
+
+  /// For a kernel of `teams` teams that draw `blocks` tickets.
+  [[nodiscard]] KernelFrame<Exec> frame(std::int64_t blocks, int teams, int resident_teams,
+                                        const TeamScratch& scratch) const {
+    KernelFrame<Exec> frame = m_frame;
+    frame.scratch = scratch;
+    frame.resident_teams = resident_teams;
+    frame.protocol.blocks = blocks;
+    frame.protocol.teams = teams;
+    if (blocks > Protocol::last_serial) frame.mailbox_key = ~std::uint64_t{0};
+    return frame;
+  }
+
+  /// On a host a kernel is over when its launch returns, so the call itself throws its failure.
+  void throw_host_failure() const {
+    if (is_gpu<Exec> || !m_frame.protocol.has_failed()) return;
+    try {
+      m_queue.coverage().throw_failures(current_time());
+    } catch (const Error&) {
+      m_exception.rethrow();
+      throw;
+    }
+  }
+
+ private:
+  Queue& m_queue;
+  Workspace& m_workspace;
+  std::shared_ptr<const MailboxList::Table> m_mailboxes;
+  mutable FirstException m_exception;
+  KernelFrame<Exec> m_frame;
+};
+
+/// Gives a kernel's protocol what an ordered policy promises.
+template <class Policy>
+void follow_policy(Protocol& protocol, const Policy& policy) {
+  protocol.timeout_ns = policy.timeout().count();
+  protocol.mailbox_only = policy.mailbox_only();
+  protocol.release = protocol.release_for(policy, protocol.teams);
 }
 
-/// Launches a kernel that has its job and its `describe`, within an `Operation` that the caller
-/// holds. Kernels that are given the same `launch` fail as one: after a failure the rest do
-/// nothing. 0 takes a new number.
 template <class Exec, class Policy, class Job>
-  requires(!needs_upload<Exec, Job>)
 void launch_kernel(const Instance<Exec>& instance, const Call& call, const Policy& policy,
-                   PersistentKernel<Exec, Job>& kernel, Word launch) {
-  using Teams = TeamBackend<Exec>;
+                   PersistentKernel<Exec, Job>& kernel) {
   Queue& queue = queue_of(instance);
   const Exec& exec = InstanceAccess::exec(instance);
-  Workspace& workspace = Workspace::of(queue, call);
-  const auto mailboxes = workspace.mailboxes()->table(queue, call);
-  FirstException exception;
-
+  const Framer<Exec> framer(instance, call, describe_launch_failure);
   run_kernel(exec, true, call, [&] {
-    const Geometry geometry = geometry_of(exec, queue.stream().device(), policy, kernel, call);
+    Geometry geometry = geometry_of(exec, queue.stream().device(), policy, kernel, call);
     const auto teams = static_cast<int>(std::min<std::int64_t>(
         policy.blocks(), std::min(geometry.resident_teams, policy.max_teams())));
-    kernel.scratch = geometry.scratch;
-    kernel.resident_teams = geometry.resident_teams;
-    if (Teams::own_level_one) {
-      kernel.scratch.level_one =
-          workspace.level_one_scratch(geometry.scratch.bytes[1] * teams, call);
-    }
-    Protocol& protocol = kernel.protocol = workspace.protocol();
-    protocol.mailboxes = mailboxes->for_kernels();
-    protocol.mailbox_count = static_cast<int>(mailboxes->spans.size());
-    protocol.launch = launch != 0 ? launch : queue.count_launch();
-    protocol.blocks = policy.blocks();
-    protocol.timeout_ns = policy.timeout().count();
-    protocol.teams = teams;
-    protocol.mailbox_only = policy.mailbox_only();
-    protocol.release = protocol.release_for(policy, teams);
-    kernel.context = Teams::context(exec);
-    kernel.mailbox_key = policy.blocks() <= Protocol::last_serial ? queue.id() : ~std::uint64_t{0};
-    kernel.board = workspace.board();
-    kernel.exception = &exception;
-    kernel.label = ShortText::from(call.label.text());
-
+    PooledMemory level_one;
+    if (TeamBackend<Exec>::own_level_one)
+      level_one = framer.workspace().allocate(geometry.scratch.bytes[1] * teams, call);
+    geometry.scratch.level_one = static_cast<char*>(level_one.data());
+    kernel.frame = framer.frame(policy.blocks(), teams, geometry.resident_teams, geometry.scratch);
+    follow_policy(kernel.frame.protocol, policy);
     Kokkos::parallel_for(
         call.label.text(),
         hardware_policy<typename Policy::launch_bounds>(exec, teams, geometry.team_size,
-                                                        geometry.vector_length, kernel.scratch),
+                                                        geometry.vector_length, geometry.scratch),
         kernel);
   });
-  if constexpr (!is_gpu<Exec>) {
-    if (kernel.protocol.has_failed()) throw_host_failure(queue, exception);
-  }
-}
-
-template <class Exec, class Policy, class Job>
-  requires needs_upload<Exec, Job>
-void launch_kernel(const Instance<Exec>& instance, const Call& call, const Policy& policy,
-                   PersistentKernel<Exec, Job>& kernel, Word launch) {
-  auto small = as_launched(kernel);
-  small.job.on_device = static_cast<const Job*>(
-      Workspace::of(queue_of(instance), call).upload(&kernel.job, sizeof(Job), call));
-  launch_kernel(instance, call, policy, small, launch);
+  framer.throw_host_failure();
 }
 
 /// Executes ordered work as a launch of its own, within an `Operation` that the caller holds.
 template <class Exec, class Policy, class Body>
 void launch_blocks(const Instance<Exec>& instance, const Call& call, const Policy& policy,
-                   const Body& body, Word launch = 0) {
+                   const Body& body) {
+  using Job = BlocksJob<Policy, Body>;
   if (policy.blocks() == 0) return;
-  PersistentKernel<Exec, BlocksJob<Policy, Body>> kernel{{body}};
-  kernel.describe = describe_launch_failure;
-  launch_kernel(instance, call, policy, kernel, launch);
+  PersistentKernel<Exec, Job> kernel{{body}};
+  if constexpr (needs_upload<Exec, Job>) {
+    const PooledMemory copy =
+        Workspace::of(queue_of(instance), call).upload(&kernel.job, sizeof(Job), call);
+    PersistentKernel<Exec, UploadedJob<Job>> small{
+        {&kernel.job, static_cast<const Job*>(copy.data())}};
+    launch_kernel(instance, call, policy, small);
+  } else {
+    launch_kernel(instance, call, policy, kernel);
+  }
 }
 
 /// The same as one operation, for work whose accesses the checker has been told of.

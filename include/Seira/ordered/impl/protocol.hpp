@@ -38,6 +38,12 @@ struct Control {
   /// Written and read by the one thread that set `failed`.
   FaultDetails details;
   ShortText part;
+
+  // For kernels that draw no tickets.
+  /// Stands in for the counter that a failure closes.
+  Word no_tickets = 0;
+  /// Counts the teams that have finished. The last one sets it back to 0.
+  Line finished;
 };
 
 /// The memory of one mailbox.
@@ -182,11 +188,6 @@ struct Protocol {
   /// The next block; `blocks` or more when none is left or the launch has failed.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word draw() const {
     return Device::fetch_add(tickets, 1) - ticket_base;
-  }
-
-  /// Lets no later team draw a block, and returns how many tickets have been drawn.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word close() const {
-    return Device::fetch_add(tickets, max_blocks);
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word serial(std::int64_t block) const {

@@ -26,33 +26,27 @@ class Workspace final : public QueueWorkspace {
   [[nodiscard]] FailureBoard* board() const noexcept { return m_board; }
 
   /// At least `bytes` for the next launch alone, with whatever the last one left in it.
-  [[nodiscard]] char* level_one_scratch(std::size_t bytes, const Call& call) {
-    return static_cast<char*>(reserve(m_scratch, bytes, call));
-  }
-  /// The same, for the kernel's own use.
-  [[nodiscard]] void* launch_memory(std::size_t bytes, const Call& call) {
-    return reserve(m_launch_memory, bytes, call);
-  }
+  [[nodiscard]] char* launch_memory(std::size_t bytes, const Call& call);
 
-  /// A copy for the next launch alone. `data` may be dropped on return.
-  [[nodiscard]] const void* upload(const void* data, std::size_t bytes, const Call& call);
+  /// Memory for kernels that are submitted while the result lives; null for no bytes.
+  [[nodiscard]] PooledMemory allocate(std::size_t bytes, const Call& call);
+  /// Fills such memory, after the work already on the instance. `from` may be dropped on return.
+  void copy(void* to, const void* from, std::size_t bytes, const Call& call);
+  /// Both of these.
+  [[nodiscard]] PooledMemory upload(const void* from, std::size_t bytes, const Call& call);
 
   [[nodiscard]] const std::shared_ptr<MailboxList>& mailboxes() const noexcept {
     return m_mailboxes;
   }
   [[nodiscard]] MailboxWords& shared_mailbox() noexcept { return m_shared_mailbox; }
 
+  /// For `make_graph`.
+  [[nodiscard]] std::shared_ptr<void>& graphs() noexcept { return m_graphs; }
+
   /// Uses up all but `count` serial numbers of the epoch, so that tests reach its end.
   void leave_serials(std::int64_t count);
 
  private:
-  struct Reserve {
-    PooledMemory memory;
-    std::size_t bytes = 0;
-  };
-
-  void* reserve(Reserve& reserved, std::size_t bytes, const Call& call);
-
   Queue& m_queue;
   Place m_place;
   Protocol m_protocol;
@@ -61,9 +55,9 @@ class Workspace final : public QueueWorkspace {
 
   std::shared_ptr<MailboxList> m_mailboxes = std::make_shared<MailboxList>();
   MailboxWords m_shared_mailbox;
-  Reserve m_scratch;
-  Reserve m_launch_memory;
-  Reserve m_upload;
+  PooledMemory m_launch_memory;
+  std::size_t m_launch_bytes = 0;
+  std::shared_ptr<void> m_graphs;
 };
 
 }  // namespace Seira::Impl

@@ -2,11 +2,18 @@
 #pragma once
 
 #include <Seira/ordered/subgroup.hpp>
-#include <Seira/program/impl/crew.hpp>
+
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
 namespace Seira::Impl {
+
+/// The largest value that threads join by shuffles.
+inline constexpr std::size_t max_shuffled_bytes = 64;
+
+template <class T>
+concept Shuffled = sizeof(T) <= max_shuffled_bytes && std::is_trivially_copyable_v<T>;
 
 /// The threads that run one block of a stage: a power of two within a subgroup, or a whole team.
 template <class Exec>
@@ -52,8 +59,8 @@ class BlockThreads {
   /// Joins the values of `lanes` neighbours.
   template <class Reducer, class T>
   static KOKKOS_FORCEINLINE_FUNCTION void join_lanes(const Reducer& reducer, T& value, int lanes) {
-    static_assert(sizeof(T) <= max_stage_value && std::is_trivially_copyable_v<T>,
-                  "Seira: a stage reduces trivially copyable values of at most 64 bytes");
+    static_assert(Shuffled<T>,
+                  "Seira: a block reduces trivially copyable values of at most 64 bytes");
     const auto joined = [&](T left, const T& right) {
       reducer.join(left, right);
       return left;

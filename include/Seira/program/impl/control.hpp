@@ -1,13 +1,21 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-// Sequences, branches and loops. Every team walks them in step, so they are plain control flow.
-// part.hpp describes the members.
+// Sequences, branches and loops. Every team of a crew walks them in step, so there they are plain
+// control flow. part.hpp describes the members.
 
 #include <Seira/program/impl/count.hpp>
+#include <Seira/program/impl/held.hpp>
 #include <Seira/program/impl/part.hpp>
 
+#include <concepts>
 #include <cstdint>
+#include <type_traits>
+
+namespace Seira {
+template <std::copy_constructible Test>
+struct Pure;
+}  // namespace Seira
 
 namespace Seira::Impl {
 
@@ -15,38 +23,53 @@ template <class T>
 concept Predicate = requires(const T& predicate) { static_cast<bool>(predicate()); };
 
 template <class Test>
-constexpr void require_predicate() {
-  static_assert(Predicate<Test>,
-                "Seira: a predicate is a const callable that takes nothing and returns a bool");
-}
-
+struct PredicateOf {
+  using type = Test;
+  static const Test& get(const Test& test) { return test; }
+};
 template <class Test>
-KOKKOS_FORCEINLINE_FUNCTION bool holds([[maybe_unused]] const Test& test) {
-  if constexpr (Predicate<Test>)
-    return static_cast<bool>(test());
-  else
-    return false;
-}
+struct PredicateOf<Pure<Test>> {
+  using type = Test;
+  static const Test& get(const Pure<Test>& pure) { return pure.impl_test; }
+};
 
-struct Nothing : ProgramPart {
-  void impl_describe(Uses& /*uses*/) const {}
+/// A predicate as a kernel takes it.
+template <class Exec, class Test, bool IsPure>
+struct BoundTest {
+  /// A CPU's threads share a cache line at no gain from evaluating it themselves.
+  static constexpr bool pure = IsPure && is_gpu<Exec>;
+  static constexpr Decision kind = pure ? Decision::Pure : Decision::Writes;
 
-  template <class Exec>
-  [[nodiscard]] Nothing impl_bind(Binding<Exec>& /*binding*/) const {
-    return {};
-  }
+  Borrowed<Exec, Test> test;
 
-  template <class Visit>
-  void impl_visit(const Visit& /*visit*/) {}
-
-  template <bool Report, class Exec>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew<Exec>& /*crew*/) const {
-    return true;
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool operator()() const {
+    if constexpr (Predicate<Test>)
+      return static_cast<bool>((*test)());
+    else
+      return false;
   }
 };
 
-template <class Part, class Exec>
-using Bound = decltype(std::declval<const Part&>().impl_bind(std::declval<Binding<Exec>&>()));
+/// A predicate as a program keeps it. `Given` may be `Pure`.
+template <class Given>
+class HeldTest {
+  using Test = typename PredicateOf<Given>::type;
+  static_assert(Predicate<Test>,
+                "Seira: a predicate is a const callable that takes nothing and returns a bool");
+
+ public:
+  explicit HeldTest(const Given& given) : m_test(PredicateOf<Given>::get(given)) {}
+
+  void describe(Uses& uses) const { uses.search(*m_test); }
+
+  template <class Exec>
+  [[nodiscard]] auto bind() const {
+    return BoundTest<Exec, Test, !std::is_same_v<Test, Given>>{Borrowed<Exec, Test>(m_test)};
+  }
+
+ private:
+  Held<Test> m_test;
+};
 
 /// What the parts with one or two parts of their own share.
 template <class First, class Second = Nothing>
@@ -67,10 +90,10 @@ struct Parts {
     second.impl_describe(uses);
   }
 
-  template <class Visit>
-  void impl_visit(const Visit& visit) {
-    first.impl_visit(visit);
-    second.impl_visit(visit);
+  template <class Survey>
+  void impl_visit(Survey& survey, double times) {
+    first.impl_visit(survey, times);
+    second.impl_visit(survey, times);
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t impl_first_count() const { return -1; }
@@ -88,94 +111,146 @@ struct Sequence : Parts<First, Second> {
     return this->first.impl_first_count();
   }
 
-  template <bool Report, class Exec>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew<Exec>& crew) const {
-    return this->first.template impl_run<Report>(crew) &&
-           this->second.template impl_run<Report>(crew);
+  template <class Crew>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew& crew) const {
+    return run_within<Sequence>(this->first, crew) && run_within<Sequence>(this->second, crew);
   }
 
-  template <class Launches>
-  void impl_launch(Launches& launches) const {
-    launches.launch(this->first);
-    launches.launch(this->second);
+  template <class Separate>
+  void impl_launch(Separate& separate) const {
+    this->first.impl_launch(separate);
+    this->second.impl_launch(separate);
+  }
+};
+
+template <class Test, class Then, class Else>
+struct BoundBranch : Parts<Then, Else> {
+  static constexpr PartTraits impl_traits =
+      Parts<Then, Else>::impl_traits | PartTraits{.has_pure_predicate = Test::pure};
+
+  Test test;
+
+  template <class Survey>
+  void impl_visit(Survey& survey, double times) {
+    survey.decision(times);
+    Parts<Then, Else>::impl_visit(survey, times);
+  }
+
+  template <class Crew>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew& crew) const {
+    const bool seeking = impl_traits.has_loop && crew.is_seeking();
+    bool taken = true;
+    if (!seeking && !decide_before<Test::kind>(crew, test, this->first, taken, [] {})) return false;
+    if (taken) {
+      if (!run_within<BoundBranch>(this->first, crew)) return false;
+      if (!seeking || !crew.is_seeking()) return true;
+    }
+    return run_within<BoundBranch>(this->second, crew);
+  }
+
+  template <class Separate>
+  void impl_launch(Separate& separate) const {
+    separate.branch(test, this->first, this->second);
   }
 };
 
 template <class Test, class Then, class Else>
 struct Branch : Parts<Then, Else> {
-  Test test;
+  HeldTest<Test> test;
 
   void impl_describe(Uses& uses) const {
-    uses.search(test);
+    test.describe(uses);
     Parts<Then, Else>::impl_describe(uses);
   }
 
   template <class Exec>
   [[nodiscard]] auto impl_bind(Binding<Exec>& binding) const {
-    return Branch<Test, Bound<Then, Exec>, Bound<Else, Exec>>{
-        {this->first.impl_bind(binding), this->second.impl_bind(binding)}, test};
+    return BoundBranch<decltype(test.template bind<Exec>()), Bound<Then, Exec>, Bound<Else, Exec>>{
+        {this->first.impl_bind(binding), this->second.impl_bind(binding)},
+        test.template bind<Exec>()};
+  }
+};
+
+/// The limit on a loop's trips, and the label that an error gives it.
+struct TripLimit {
+  /// -1 is none.
+  std::int64_t trips = -1;
+  ShortText label = {};
+
+  /// Before the trip that follows `done` trips.
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION void check(Worker<Exec>& worker, std::int64_t done) const {
+    if (done == trips) fail_in(worker, label, details_of(ProgramFault::TripLimit, 0, done));
+  }
+};
+
+template <class Test, class Body>
+struct BoundLoop : Parts<Body> {
+  static constexpr PartTraits impl_traits =
+      Body::impl_traits | PartTraits{.has_loop = true, .has_pure_predicate = Test::pure};
+
+  Test test;
+  TripLimit limit;
+  LoopPlace place;
+
+  template <class Survey>
+  void impl_visit(Survey& survey, double times) {
+    const auto most = static_cast<double>(limit.trips);
+    times *= limit.trips < 0 ? Assumed::trips : std::clamp(most, 1.0, Assumed::trips);
+    survey.decision(times);
+    this->first.impl_visit(survey, times);
   }
 
-  template <bool Report, class Exec>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew<Exec>& crew) const {
-    bool taken = false;
-    if (!decide_before(crew, [&] { return holds(test); }, this->first, taken, [] {})) return false;
-    return taken ? this->first.template impl_run<Report>(crew)
-                 : this->second.template impl_run<Report>(crew);
+  template <class Crew>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew& crew) const {
+    std::int64_t trips = 0;
+    if (crew.is_seeking() && !crew.is_within(place, trips)) return true;
+    for (;; ++trips) {
+      if (!crew.begin_trip(place, trips)) return false;
+      if (!Body::impl_traits.has_loop || !crew.is_seeking()) {
+        const auto check_limit = [&] { limit.check(crew.worker(), trips); };
+        bool again = false;
+        if (!decide_before<Test::kind>(crew, test, this->first, again, check_limit)) return false;
+        if (!again) return true;
+      }
+      if (!this->first.impl_run(crew)) return false;
+    }
   }
 
-  template <class Launches>
-  void impl_launch(Launches& launches) const {
-    launches.decide(test) ? launches.launch(this->first) : launches.launch(this->second);
+  template <class Separate>
+  void impl_launch(Separate& separate) const {
+    separate.loop(test, limit, place.number, this->first);
   }
 };
 
 template <class Test, class Body>
 struct Loop : Parts<Body> {
-  Test impl_test;
-  /// -1 is none.
-  std::int64_t impl_limit = -1;
-  ShortText impl_label = {};
+  HeldTest<Test> impl_test;
+  TripLimit impl_limit = {};
 
   void impl_describe(Uses& uses) const {
-    uses.search(impl_test);
+    impl_test.describe(uses);
     this->first.impl_describe(uses);
   }
 
   template <class Exec>
   [[nodiscard]] auto impl_bind(Binding<Exec>& binding) const {
-    return Loop<Test, Bound<Body, Exec>>{
-        {this->first.impl_bind(binding)}, impl_test, impl_limit, impl_label};
-  }
-
-  template <bool Report, class Exec>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew<Exec>& crew) const {
-    for (std::int64_t trips = 0;; ++trips) {
-      const auto test = [&] { return holds(impl_test); };
-      const auto check_limit = [&] {
-        if (trips == impl_limit)
-          fail_in(crew.worker(), impl_label, details_of(ProgramFault::TripLimit, 0, trips));
-      };
-      bool again = false;
-      if (!decide_before(crew, test, this->first, again, check_limit)) return false;
-      if (!again) return true;
-      if (!this->first.template impl_run<Report>(crew)) return false;
-    }
-  }
-
-  template <class Launches>
-  void impl_launch(Launches& launches) const {
-    for (std::int64_t trips = 0; launches.decide(impl_test); ++trips) {
-      if (trips == impl_limit) launches.fail(impl_label, ProgramFault::TripLimit, trips);
-      launches.launch(this->first);
-    }
+    const int number = binding.loops++;
+    return BoundLoop<decltype(impl_test.template bind<Exec>()), Bound<Body, Exec>>{
+        {this->first.impl_bind(binding)},
+        impl_test.template bind<Exec>(),
+        impl_limit,
+        {number, binding.loops}};
   }
 };
 
 template <class Count, class Body>
 struct Repeat : Parts<Body> {
+  static constexpr PartTraits impl_traits = Body::impl_traits | PartTraits{.has_loop = true};
+
   Count count;
   ShortText label;
+  LoopPlace place = {};
 
   void impl_describe(Uses& uses) const {
     uses.search(count);
@@ -184,21 +259,42 @@ struct Repeat : Parts<Body> {
 
   template <class Exec>
   [[nodiscard]] auto impl_bind(Binding<Exec>& binding) const {
-    return Repeat<Count, Bound<Body, Exec>>{{this->first.impl_bind(binding)}, count, label};
+    const int number = binding.loops++;
+    return Repeat<Count, Bound<Body, Exec>>{
+        {this->first.impl_bind(binding)}, count, label, {number, binding.loops}};
   }
 
-  template <bool Report, class Exec>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew<Exec>& crew) const {
+  template <class Survey>
+  void impl_visit(Survey& survey, double times) {
+    if constexpr (std::integral<Count>) {
+      this->first.impl_visit(survey, times * count);
+    } else {
+      survey.decision(times * Assumed::trips);
+      this->first.impl_visit(survey, times * Assumed::trips);
+    }
+  }
+
+  template <class Crew>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew& crew) const {
     int trips = 0;
-    bool ok = read_count(crew, count, label, trips);
+    if (crew.is_seeking()) [[unlikely]] {
+      if (!crew.is_within(place, trips)) return true;
+    } else if (!read_count(crew, count, label, trips)) {
+      return false;
+    }
     SEIRA_NO_UNROLL
-    for (; ok && trips > 0; --trips) ok = this->first.template impl_run<Report>(crew);
-    return ok;
+    for (; trips > 0; --trips) {
+      if (!crew.begin_trip(place, trips) || !this->first.impl_run(crew)) return false;
+      // A team that none of the stages needs never waits, and so would not see a failure.
+      const bool looks = Body::impl_traits.has_loop || trips % trips_between_checks == 0;
+      if (looks && crew.is_idle() && !crew.site().run_ok()) return false;
+    }
+    return true;
   }
 
-  template <class Launches>
-  void impl_launch(Launches& launches) const {
-    for (int trips = launches.read(count, label); trips > 0; --trips) launches.launch(this->first);
+  template <class Separate>
+  void impl_launch(Separate& separate) const {
+    separate.repeat(count, label, place.number, this->first);
   }
 };
 

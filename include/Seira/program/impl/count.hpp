@@ -36,33 +36,44 @@ CountType<T> checked_count(const T& count, const char* what, const Call& call) {
   }
 }
 
+/// The count as it is now. One that is out of range fails the run, and gives 0.
 template <class Exec, class Count>
-[[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool read_count(Crew<Exec>& crew, const Count& count,
+[[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int load_count([[maybe_unused]] Worker<Exec>& worker,
+                                                         const Count& count,
+                                                         [[maybe_unused]] const ShortText& label) {
+  if constexpr (std::integral<Count>) {
+    return count;
+  } else {
+    static_assert(Kokkos::SpaceAccessibility<Exec, typename Count::memory_space>::accessible,
+                  "Seira: a count's View must be in memory that the instance can reach");
+    const auto wide = static_cast<std::int64_t>(*count.data());
+    if (wide >= 0 && wide <= max_count) return static_cast<int>(wide);
+    fail_in(worker, label, details_of(ProgramFault::BadCount, 0, wide));
+    return 0;
+  }
+}
+
+/// Gives every team of a crew the same count.
+template <class Crew, class Count>
+[[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool read_count(Crew& crew, const Count& count,
                                                           const ShortText& label, int& value) {
   if constexpr (std::integral<Count>) {
     value = count;
     return true;
   } else {
-    static_assert(Kokkos::SpaceAccessibility<Exec, typename Count::memory_space>::accessible,
-                  "Seira: a count's View must be in memory that the instance can reach");
     value = crew.known_count;
     crew.known_count = -1;
     if (value >= 0) return true;
-    const auto read = [&] {
-      const auto wide = static_cast<std::int64_t>(*count.data());
-      if (wide < 0 || wide > max_count) {
-        fail_in(crew.worker(), label, details_of(ProgramFault::BadCount, 0, wide));
-      }
-      return static_cast<int>(wide);
-    };
-    return crew.template decide<false>(read, value);
+    const auto load = [&] { return load_count(crew.worker(), count, label); };
+    return crew.template decide<Decision::Reads>(load, value);
   }
 }
 
-/// Has the chief evaluate `test`. If it holds and `next` begins by reading a count, the same
-/// announcement carries that count, which saves the crew a wait. The chief then calls `if_true`.
-template <class Exec, class Test, class Next, class IfTrue>
-[[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool decide_before(Crew<Exec>& crew, const Test& test,
+/// Has the crew evaluate `test`. If it holds and `next` begins by reading a count, the same
+/// decision carries that count, which saves the crew a wait. Whoever evaluates then calls
+/// `if_true`.
+template <Decision Kind, class Crew, class Test, class Next, class IfTrue>
+[[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool decide_before(Crew& crew, const Test& test,
                                                              const Next& next, bool& holds,
                                                              const IfTrue& if_true) {
   int value = 0;
@@ -76,9 +87,11 @@ template <class Exec, class Test, class Next, class IfTrue>
     if (decision > 0) if_true();
     return decision;
   };
-  if (!crew.decide(evaluate, value)) return false;
+  if (!crew.template decide<Kind>(evaluate, value)) return false;
   holds = value > 0;
   crew.known_count = value > 1 ? value - 2 : -1;
+  // The promise of a pure predicate does not keep the stage after an empty one from that count.
+  if (Kind == Decision::Pure && crew.known_count == 0) crew.await_deciders();
   return true;
 }
 
@@ -86,10 +99,10 @@ template <class Exec, class Test, class Next, class IfTrue>
 template <class Count>
 [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t peek_count(
     [[maybe_unused]] const Count& count) {
-  if constexpr (std::integral<Count>) {
-    return -1;
-  } else {
+  if constexpr (Kokkos::is_view_v<Count>) {
     return static_cast<std::int64_t>(*count.data());
+  } else {
+    return -1;
   }
 }
 

@@ -13,6 +13,7 @@ enum class ProgramFault : std::uint8_t {
   StageAborted = static_cast<std::uint8_t>(Fault::FirstOfOthers),
   BadCount,
   TripLimit,
+  ImpurePredicate,
 };
 
 [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION FaultDetails details_of(ProgramFault fault,

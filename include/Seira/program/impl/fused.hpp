@@ -3,42 +3,15 @@
 
 // A program as one kernel.
 
-#include <Seira/program/impl/plan.hpp>
+#include <Seira/program/impl/crew.hpp>
+#include <Seira/program/impl/launcher.hpp>
+#include <Seira/program/impl/part.hpp>
 
+#include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <type_traits>
 
 namespace Seira::Impl {
-
-template <class Root>
-struct ProgramJob {
-  Root root;
-  CrewBoard* board = nullptr;
-
-  template <class Exec>
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Worker<Exec>& worker, const Arrival& arrival) const {
-    if (arrival.ticket >= static_cast<Word>(worker.protocol.blocks)) return;
-    // The launch has these already. As constants, they keep the crew's many waits short.
-    worker.protocol.release = Release::WithFlag;
-    worker.protocol.timeout_ns = 0;
-    const OrderedMember<Exec> block(worker, static_cast<std::int64_t>(arrival.ticket));
-    Crew<Exec> crew(block, board);
-    crew.assemble(arrival);
-
-    // The chief tells the next launch how many serial numbers are used. After a failure it cannot
-    // know how far other teams came, so until the end it says that all are.
-    const auto leave_word = [&](Word used) {
-      if (!takes_serials || crew.rank != 0 || !worker.is_leader()) return;
-      Device::store_relaxed(&worker.protocol.control->turns[1 - arrival.turn].used_serials, used);
-    };
-    leave_word(Protocol::last_serial);
-    if (root.template impl_run<overlaps>(crew)) leave_word(crew.used_serials());
-  }
-
-  static constexpr bool overlaps = Root::impl_traits.overlaps;
-  static constexpr bool takes_serials = Root::impl_traits.has_ordered_stage;
-};
 
 /// The most threads that a program's kernel must leave registers for; 0 sets no bound.
 constexpr int bound_on_threads(const PartTraits& traits) {
@@ -47,40 +20,60 @@ constexpr int bound_on_threads(const PartTraits& traits) {
   // With no bound at all, nvcc fits more teams by making a body's loads wait for each other. Stages
   // that overlap are bound by latency, and so lose by that.
   const bool usual_teams = !traits.has_team_stage && !traits.has_ordered_stage;
-  return traits.overlaps && usual_teams ? usual_team_size : 0;
+  return traits.overlaps && usual_teams ? usual_threads : 0;
 }
 
-template <class Root, int Threads = bound_on_threads(Root::impl_traits)>
-using ProgramBounds =
-    std::conditional_t<Threads == 0, Kokkos::LaunchBounds<>, Kokkos::LaunchBounds<Threads, 1>>;
+template <class Root>
+struct FusedJob {
+  static constexpr bool overlaps = Root::impl_traits.overlaps;
+  static constexpr bool takes_serials = Root::impl_traits.has_ordered_stage;
+  static constexpr bool has_pure = Root::impl_traits.has_pure_predicate && !overlaps;
+  static constexpr bool has_loop = Root::impl_traits.has_loop;
+  static constexpr int most_threads = bound_on_threads(Root::impl_traits);
+  using Bounds = std::conditional_t<most_threads == 0, Kokkos::LaunchBounds<>,
+                                    Kokkos::LaunchBounds<most_threads, 1>>;
 
-/// Runs a bound program as one launch, within an `Operation` that the caller holds. False, with
-/// nothing launched, if its stages cannot share a kernel. `launch` is as for `launch_kernel`.
-template <class Exec, class Root>
-[[nodiscard]] bool launch_fused(const Instance<Exec>& instance, const Call& call, const Root& root,
-                                int max_teams, Word launch) {
-  const Exec& exec = InstanceAccess::exec(instance);
-  PersistentKernel<Exec, ProgramJob<Root>> kernel{{root}};
-  kernel.describe = describe_run_failure;
-  const std::optional<int> team_size = shared_team_size<Exec>(kernel.job.root);
-  if (!team_size) return false;
-  if constexpr (is_gpu<Exec> && Root::impl_traits.may_need_own_launch) {
-    int largest = 0;
-    run_kernel(exec, true, call,
-               [&] { largest = largest_team<ProgramBounds<Root>>(exec, as_launched(kernel)); });
-    if (*team_size > largest) return false;
+  Root root;
+  CrewSetup setup = {};
+
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Worker<Exec>& worker, const Arrival& arrival) const {
+    if (arrival.ticket >= static_cast<Word>(worker.protocol.blocks)) return;
+    // The launch has these already. As constants, they keep the crew's many waits short.
+    worker.protocol.release = Release::WithFlag;
+    worker.protocol.timeout_ns = 0;
+    Crew<Exec, overlaps, takes_serials, has_pure, has_loop> crew(worker, setup,
+                                                                 static_cast<int>(arrival.ticket));
+    if (!crew.assemble(arrival)) return;
+
+    // The chief tells the next launch how many serial numbers are used. After a failure it cannot
+    // know how far other teams came, so until the end it says that all are.
+    const auto leave_word = [&](Word used) {
+      if (!takes_serials || crew.rank != 0 || !worker.is_leader()) return;
+      Device::store_relaxed(&worker.protocol.control->turns[1 - arrival.turn].used_serials, used);
+    };
+    leave_word(Protocol::last_serial);
+    if (!root.impl_run(crew)) return;
+    leave_word(crew.used_serials());
+    crew.dismiss();
+    crew.check_before_waiting();
   }
+};
 
-  Workspace& workspace = Workspace::of(queue_of(instance), call);
-  const ProgramPlan<Exec> plan(exec, workspace.protocol(), kernel.job.root, *team_size);
-  OrderedPolicy<Exec, ProgramBounds<Root>> policy(plan.teams, plan.team_size);
-  policy.set_max_teams(max_teams);
-  for (const int level : {0, 1})
-    policy.set_scratch_size(level, Kokkos::PerTeam(plan.scratch[level]));
-  kernel.job.board =
-      static_cast<CrewBoard*>(workspace.launch_memory(CrewBoard::bytes(plan.teams), call));
-  launch_kernel(instance, call, policy, kernel, launch);
-  return true;
+/// Divides an instance's launch memory among what a crew shares.
+CrewSetup set_up_crew(Workspace& workspace, const KernelPlan& plan, int loops, const Call& call);
+
+/// The job's stages are laid out as the plan says.
+template <class Exec, class Root>
+void launch_fused(const Launcher<Exec>& launcher, const Binding<Exec>& binding,
+                  const KernelPlan& plan, FusedJob<Root>& job) {
+  Workspace& workspace = launcher.framer.workspace();
+  job.setup = set_up_crew(workspace, plan, binding.loops, launcher.call);
+  const PooledMemory level_one = workspace.allocate(launcher.level_one_bytes(plan), launcher.call);
+  binding.upload();
+  launcher.template pack<typename FusedJob<Root>::Bounds>(
+      job, launcher.frame(plan, plan.teams, level_one), plan.shape,
+      [&](const KernelCall& call, PooledMemory /*memory*/) { launcher.launch(call, nullptr); });
 }
 
 }  // namespace Seira::Impl

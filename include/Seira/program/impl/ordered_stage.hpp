@@ -5,7 +5,9 @@
 
 #include <Seira/ordered/impl/launch.hpp>
 #include <Seira/program/impl/count.hpp>
+#include <Seira/program/impl/own_kernel.hpp>
 #include <Seira/program/impl/part.hpp>
+#include <Seira/program/impl/team_needs.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -40,35 +42,35 @@ struct OrderedShape {
 
 /// Gives the calling thread its subteam and that subteam's scratch. False if it is in none.
 template <class Exec>
-[[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool enter_subteam(const Crew<Exec>& crew,
+[[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool enter_subteam(const Site<Exec>& site, int crew_size,
                                                              const OrderedShape& shape,
                                                              Worker<Exec>& worker) {
-  const int index = crew.block.team_rank() / shape.subteam_spacing;
-  const int rank = crew.block.team_rank() - index * shape.subteam_spacing;
+  const int index = site.thread / shape.subteam_spacing;
+  const int rank = site.thread - index * shape.subteam_spacing;
   const bool inside = index < shape.subteams && rank < shape.subteam_size;
-  auto* const shared =
-      static_cast<Subteam::Shared*>(crew.block.team_scratch(0).get_shmem(0)) + index;
+  auto* const shared = reinterpret_cast<Subteam::Shared*>(site.scratch(0)) + index;
   if (inside && rank == 0) *shared = {};
-  crew.block.team_barrier();
+  site.barrier();
 
   worker.subteam = {shared, shape.subteam_size, rank};
   const std::uint32_t reserved = shape.subteams * sizeof(Subteam::Shared);
   worker.team.narrow_scratch({reserved + index * shape.scratch[0], index * shape.scratch[1]},
                              shape.scratch);
   // Neighbouring blocks go to different teams, and so to different multiprocessors.
-  worker.protocol.team += index * crew.size();
+  worker.protocol.team += index * crew_size;
   return inside && worker.protocol.team < worker.protocol.teams;
 }
 
 /// One execution of ordered work by a crew. The crew is running as a whole, so its teams can start
 /// with the blocks of their own numbers.
-template <class Policy, TeamUse Use, bool Report, class Exec, class Body>
-[[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool execute_in_crew(Crew<Exec>& crew,
+template <class Policy, TeamUse Use, class Crew, class Body>
+[[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool execute_in_crew(Crew& crew,
                                                                const OrderedShape& shape,
                                                                std::int64_t blocks,
                                                                const Body& body) {
+  using Exec = typename Crew::execution_space;
   if (blocks == 0) {
-    if constexpr (Report) crew.end_reported_stage(0, 1);
+    crew.skip_stage();
     return true;
   }
   Worker<Exec> worker = crew.worker();
@@ -76,21 +78,22 @@ template <class Policy, TeamUse Use, bool Report, class Exec, class Body>
   protocol.blocks = blocks;
   // Only a user's work can have one.
   protocol.timeout_ns = Use == TeamUse::AsPolicySays ? shape.timeout_ns : 0;
-  protocol.teams = static_cast<int>(Kokkos::min<std::int64_t>(
-      blocks, Kokkos::min(shape.max_teams, crew.size() * Kokkos::max(shape.subteams, 1))));
+  const auto useful = static_cast<int>(Kokkos::min<std::int64_t>(blocks, shape.max_teams));
+  protocol.teams = Kokkos::min(useful, crew.size() * Kokkos::max(shape.subteams, 1));
   protocol.mailbox_only = shape.mailbox_only;
   protocol.release = shape.release;
   protocol.team = crew.rank;
-  if (!crew.begin_ordered_stage(protocol)) return false;
+  if (!crew.begin_ordered_stage(protocol, useful > protocol.teams)) return false;
   if (crew.rank >= protocol.teams) return true;
-  crew.template park<Report>();
+  crew.park();
 
   // The body is compiled twice, so that in whole teams it pays nothing for a subteam's barriers.
   constexpr bool may_have_subteams = is_gpu<Exec> && Use != TeamUse::AnySize;
   if (!may_have_subteams || shape.subteams == 0) {
     execute_blocks<Policy>(worker, body, protocol.team);
   } else if constexpr (may_have_subteams) {
-    if (enter_subteam(crew, shape, worker)) execute_blocks<Policy>(worker, body, protocol.team);
+    if (enter_subteam(crew.site(), crew.size(), shape, worker))
+      execute_blocks<Policy>(worker, body, protocol.team);
   }
 
   // A thread that has failed leaves the kernel, and a vote tells the rest of its team. Threads that
@@ -99,7 +102,7 @@ template <class Policy, TeamUse Use, bool Report, class Exec, class Body>
   crew.worker().health = worker.health;
   const bool ok = worker.health == Health::Ok && worker.team.all(true) && worker.team.all(true);
   // After a failure nothing uses the counts, but the compiler would keep the old ones for that.
-  crew.template unpark<Report>();
+  crew.unpark();
   return ok;
 }
 
@@ -107,41 +110,81 @@ template <class Policy, TeamUse Use, bool Report, class Exec, class Body>
 template <class Policy, class Body, TeamUse Use>
 struct OrderedStage : ProgramPart {
   using policy_type = Policy;
+  using Exec = typename Policy::execution_space;
   using Bounds = typename Policy::launch_bounds;
   static constexpr TeamUse team_use = Use;
   static constexpr PartTraits impl_traits{
       .has_ordered_stage = true,
-      .may_need_own_launch = Use == TeamUse::AsPolicySays,
+      .may_abort = true,
       .most_threads = std::min<int>(1024, Bounds::maxTperB* std::max(1U, Bounds::minBperSM))};
 
   OrderedWork<Policy, Body> work;
   OrderedShape shape;
 
-  template <class Visit>
-  void impl_visit(const Visit& visit) {
-    if (shape.blocks > 0) visit(*this);
+  template <class Survey>
+  void impl_visit(Survey& survey, double times) {
+    if (shape.blocks > 0) survey.stage(*this, shape.label, times);
   }
 
-  [[nodiscard]] TeamNeed impl_team() const {
+  [[nodiscard]] TeamNeeds impl_needs() const {
     const Policy& policy = work.policy;
-    constexpr bool gpu = is_gpu<typename Policy::execution_space>;
-    if (policy.vector_length() > 1 || policy.blocks() > max_stage_blocks ||
-        (!gpu && policy.team_size() > 1)) {
-      return {TeamNeed::Alone};
-    }
-    if (policy.team_size() < 0) return {};
+    const int size = std::max(policy.team_size(), 0);
     const bool fits_wider = Use != TeamUse::AsPolicySays || policy.subteams_allowed();
-    return {fits_wider ? TeamNeed::Within : TeamNeed::Exactly, policy.team_size()};
+    return {.exactly = fits_wider ? 0 : size,
+            .within = fits_wider ? size : 0,
+            .vector_length = policy.vector_length(),
+            .whole_subgroups = size == 0,
+            .team_a_task = true,
+            .conflict = policy.vector_length() > 1 || policy.blocks() > max_stage_blocks ||
+                        (!is_gpu<Exec> && size > 1)};
   }
 
-  template <bool Report, class Exec>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew<Exec>& crew) const {
-    return execute_in_crew<Policy, Use, Report>(crew, shape, shape.blocks, work.body);
+  Footprint impl_lay_out(const TeamPlan& plan) {
+    const Policy& policy = work.policy;
+    const int team_size = plan.shape.size;
+    const bool whole_team =
+        Use == TeamUse::AnySize || policy.team_size() < 0 || policy.team_size() == team_size;
+    const int threads = whole_team ? team_size : policy.team_size();
+    const std::size_t bytes[2] = {
+        policy.impl_scratch().bytes(0, threads, functor_scratch(work.body, threads)),
+        policy.impl_scratch().bytes(1, threads, 0)};
+    const std::size_t reserved = whole_team ? 0 : sizeof(Subteam::Shared);
+    const auto useful = static_cast<int>(std::min<std::int64_t>(shape.blocks, shape.max_teams));
+    std::size_t side_by_side = 1;
+    shape.subteams = 0;
+    if (!whole_team) {
+      shape.subteam_size = threads;
+      shape.subteam_spacing = round_up(threads, Subgroup<Exec>::size);
+      side_by_side =
+          std::min({static_cast<std::size_t>(std::min(team_size / shape.subteam_spacing, useful)),
+                    plan.room[0] / (reserved + bytes[0]),
+                    plan.room[1] / std::max<std::size_t>(bytes[1], 1)});
+      side_by_side = std::max<std::size_t>(side_by_side, 1);
+      shape.subteams = static_cast<int>(side_by_side);
+      for (const int level : {0, 1})
+        shape.scratch[level] = static_cast<std::uint32_t>(bytes[level]);
+    }
+    const auto each_team = static_cast<int>(side_by_side);
+    shape.release = plan.protocol->release_for(policy, std::min(useful, plan.shares * each_team));
+    return {.tasks = useful == 0 ? 0 : (useful - 1) / each_team + 1,
+            .scratch = {side_by_side * (reserved + bytes[0]), side_by_side * bytes[1]},
+            .reserved = reserved};
   }
 
-  template <class Launches>
-  void impl_launch(Launches& launches) const {
-    launches.launch_ordered(shape.label, work);
+  template <class Crew>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew& crew) const {
+    return execute_in_crew<Policy, Use>(crew, shape, shape.blocks, work.body);
+  }
+
+  template <class Separate>
+  void impl_launch(Separate& separate) const {
+    if (shape.blocks > 0) separate.stage(*this, shape.label);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void impl_run_alone(Worker<Exec>& worker, const Arrival& arrival,
+                                                  const OwnLaunch& /*launch*/) const {
+    execute_blocks<Policy>(worker, work.body, arrival.ticket);
+    worker.protocol.name_part(shape.label, worker.health);
   }
 };
 
@@ -160,20 +203,50 @@ OrderedStage<Policy, Body, Use> stage_of(const Label& label,
 /// and its body has `blocks_for(size)` and takes the size after the block.
 template <class Stage, class Count>
 struct CountedStage : Stage {
+  using Policy = typename Stage::policy_type;
+  using Exec = typename Stage::Exec;
+
   Count count;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t impl_first_count() const {
     return peek_count(count);
   }
 
-  template <bool Report, class Exec>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew<Exec>& crew) const {
+  template <class Survey>
+  void impl_visit(Survey& survey, double times) {
+    survey.stage(*this, this->shape.label, times);
+  }
+
+  Footprint impl_lay_out(const TeamPlan& plan) {
+    Footprint footprint = Stage::impl_lay_out(plan);
+    footprint.unknown_count = true;
+    return footprint;
+  }
+
+  template <class Crew>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew& crew) const {
     int size = 0;
     if (!read_count(crew, count, this->shape.label, size)) return false;
     const auto& body = this->work.body;
-    return execute_in_crew<typename Stage::policy_type, Stage::team_use, Report>(
+    return execute_in_crew<Policy, Stage::team_use>(
         crew, this->shape, body.blocks_for(size),
         [&](const OrderedMember<Exec>& block) { body(block, size); });
+  }
+
+  template <class Separate>
+  void impl_launch(Separate& separate) const {
+    separate.copy_count(count, this->shape.label);
+    separate.stage(*this, this->shape.label);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void impl_run_alone(Worker<Exec>& worker, const Arrival& arrival,
+                                                  const OwnLaunch& launch) const {
+    const auto size = static_cast<int>(*launch.count);
+    const auto& body = this->work.body;
+    worker.protocol.blocks = body.blocks_for(size);
+    execute_blocks<Policy>(
+        worker, [&](const OrderedMember<Exec>& block) { body(block, size); }, arrival.ticket);
+    worker.protocol.name_part(this->shape.label, worker.health);
   }
 };
 

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// Makes the kernels of one run, within an `Operation` that the caller holds.
+
+#include <Seira/backend/graph.hpp>
+#include <Seira/ordered/impl/launch.hpp>
+#include <Seira/program/impl/faults.hpp>
+#include <Seira/program/impl/plan.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <type_traits>
+
+namespace Seira::Impl {
+
+template <class Exec>
+class Launcher {
+  using Launch = TeamLaunch<Exec>;
+
+  template <class Job>
+  static constexpr bool uploads = sizeof(PersistentKernel<Exec, Job>) > Launch::max_kernel_bytes;
+  template <class Job>
+  using Kernel = PersistentKernel<Exec, std::conditional_t<uploads<Job>, UploadedJob<Job>, Job>>;
+
+ public:
+  Launcher(const Instance<Exec>& its_instance, const Call& its_call, int its_max_teams)
+      : instance(its_instance),
+        call(its_call),
+        max_teams(its_max_teams),
+        framer(its_instance, its_call, describe_run_failure) {}
+
+  const Instance<Exec>& instance;
+  const Call& call;
+  const int max_teams;
+  const Framer<Exec> framer;
+
+  [[nodiscard]] const Exec& exec() const { return InstanceAccess::exec(instance); }
+
+  template <class Job, class Bounds>
+  static const void* entry() {
+    return Launch::template entry<Kernel<Job>, Bounds>();
+  }
+
+  class Limits final : public KernelLimits {
+   public:
+    Limits(const Launcher& launcher, const void* entry) : m_exec(launcher.exec()), m_entry(entry) {
+      subgroup = Subgroup<Exec>::size;
+      concurrency = concurrency_of(m_exec);
+      level_one = static_cast<std::size_t>(Kokkos::TeamPolicy<Exec>::scratch_size_max(1));
+      has_graphs = Impl::has_graphs<Exec>;
+      protocol = &launcher.framer.workspace().protocol();
+    }
+
+    [[nodiscard]] int most_threads() const override {
+      return Launch::most_threads(m_exec, m_entry);
+    }
+    [[nodiscard]] std::size_t room(TeamShape shape) const override {
+      return Launch::room(m_exec, m_entry, shape) / 16 * 16;
+    }
+    [[nodiscard]] int resident_teams(TeamShape shape, std::size_t level_zero) const override {
+      return Launch::resident_teams(m_exec, {m_entry, nullptr, 1, shape, {{level_zero, 0}}});
+    }
+
+   private:
+    const Exec& m_exec;
+    const void* m_entry;
+  };
+
+  /// The bytes of level-1 scratch that a kernel needs from the pool.
+  [[nodiscard]] std::size_t level_one_bytes(const KernelPlan& plan) const {
+    if (!TeamBackend<Exec>::own_level_one) return 0;
+    return plan.footprint.scratch[1] * std::min(plan.teams, max_teams);
+  }
+
+  /// For a kernel whose teams draw `blocks` tickets.
+  [[nodiscard]] KernelFrame<Exec> frame(const KernelPlan& plan, std::int64_t blocks,
+                                        const PooledMemory& level_one) const {
+    const auto& bytes = plan.footprint.scratch;
+    return framer.frame(blocks, std::min(plan.teams, max_teams), plan.resident_teams,
+                        {{bytes[0], bytes[1]}, static_cast<char*>(level_one.data())});
+  }
+
+  /// Calls `send(call, memory)`, where `memory` must live until the call is submitted.
+  template <class Bounds, class Job, class Send>
+  void pack(const Job& job, const KernelFrame<Exec>& frame, TeamShape shape,
+            const Send& send) const {
+    KernelCall packed{entry<Job, Bounds>(), nullptr, frame.protocol.teams, shape, frame.scratch};
+    if constexpr (uploads<Job>) {
+      PooledMemory copy = framer.workspace().upload(&job, sizeof(Job), call);
+      const Kernel<Job> kernel{{&job, static_cast<const Job*>(copy.data())}, frame};
+      packed.kernel = &kernel;
+      send(packed, std::move(copy));
+    } else {
+      const Kernel<Job> kernel{job, frame};
+      packed.kernel = &kernel;
+      send(packed, PooledMemory());
+    }
+  }
+
+  /// Kokkos Tools see the run's label, and after it that of the `stage`, which may be null.
+  void launch(const KernelCall& packed, const ShortText* stage) const {
+    const bool named = stage != nullptr && Kokkos::Tools::profileLibraryLoaded();
+    const std::string& label = call.label.text();
+    run_kernel(exec(), true, call,
+               [&] { Launch::launch(exec(), named ? label + "/" + stage->str() : label, packed); });
+    framer.throw_host_failure();
+  }
+};
+
+}  // namespace Seira::Impl

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// How the teams of a crew wait for each other. All of them are running, so they may wait in any
+// direction. docs/protocol.md has the argument.
+//
+// A stage of n tasks is run by the first n teams. Only those wait for the work before it, and only
+// those arrive at the barrier after it. The others walk on to where they are needed. One counter
+// serves all barriers, because no team arrives at one before the last is complete.
+
+#include <Seira/program/impl/crew_board.hpp>
+#include <Seira/program/impl/faults.hpp>
+#include <Seira/program/impl/site.hpp>
+
+#include <cstdint>
+
+namespace Seira::Impl {
+
+/// What an evaluation of `Meetings::decide` may do.
+enum class Decision : std::uint8_t {
+  Writes,  ///< one thread calls it
+  Reads,   ///< the same, and it writes nothing
+  Pure,    ///< a thread of each team may call it, and all get the same result
+};
+
+/// Every thread of a crew holds one, and all make the same calls in the same order. A call that
+/// returns false has seen the run fail. The team of rank 0 is the chief.
+template <class Exec, bool HasPure>
+class Meetings {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION Meetings(Worker<Exec>& worker, const CrewSetup& setup, int its_rank)
+      : rank(its_rank), m_worker(worker), m_setup(setup) {}
+
+  int rank;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int size() const { return m_counts.size; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Worker<Exec>& worker() const { return m_worker; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Site<Exec> site() const { return Site<Exec>(m_worker); }
+
+  /// Orders the first `teams` teams after all work so far, and lets them work.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool begin_work(int teams) {
+    if (!meet(teams)) return false;
+    m_counts.workers = Kokkos::max(m_counts.workers, teams);
+    m_counts.ordered = m_counts.workers == 1 ? 1 : 0;
+    return true;
+  }
+
+  /// The same for teams that all write the same values, so that none need wait for another's.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool begin_same_work(int teams) {
+    if (!meet(teams)) return false;
+    m_counts.workers = m_counts.ordered = teams;
+    return true;
+  }
+
+  /// Gives every team the result of `evaluate`, which is called after all work so far and is not
+  /// negative. The teams that worked last evaluate a pure one themselves, which saves them a wait.
+  template <Decision Kind, class Evaluate>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool decide(const Evaluate& evaluate, int& value) {
+    const int deciders = Kind == Decision::Pure ? Kokkos::max(m_counts.workers, 1) : 1;
+    const bool in_reserve = rank >= Kokkos::max(m_setup.reserve, m_counts.workers);
+    // On a GPU, a load whose value is announced cannot come after the announcement.
+    const bool has_news = !is_gpu<Exec> || Kind == Decision::Writes || m_counts.ordered < size();
+    if (!meet(deciders)) return false;
+    const std::uint32_t serial = m_counts.announcements + 1;
+    const bool confirms = serial % (CrewBoard::ring_size / 2) == 0;
+    const Word word = m_worker.team.share([&] {
+      check_last_decision();
+      Word seen = 0;
+      if (rank >= deciders) {
+        spin([&] {
+          if ((seen = Device::load_acquire(slot(serial))) >> 32 == serial) return true;
+          if (in_reserve) Device::doze<long_doze_ns>();
+          return false;
+        });
+      } else {
+        seen = Word{serial} << 32 | static_cast<std::uint32_t>(evaluate());
+        if (rank == 0 && size() > 1 && m_worker.health == Health::Ok) {
+          if ((has_news && deciders == 1) || confirms)
+            Device::store_release(slot(serial), seen);
+          else
+            Device::store_relaxed(slot(serial), seen);
+        }
+      }
+      return m_worker.health == Health::Ok ? seen : ~Word{0};
+    });
+    value = static_cast<int>(word);
+    m_counts.announcements = serial;
+    if constexpr (HasPure) m_unchecked = rank > 0 && rank < deciders ? value : -1;
+    if (deciders > 1) {
+      m_counts.workers = deciders;
+    } else {
+      if (m_counts.workers == 1) m_counts.workers = 0;
+      m_counts.ordered = size();
+    }
+    // The chief must not overwrite an announcement that a team has yet to read.
+    if (confirms) await_everyone();
+    return value >= 0;
+  }
+
+  /// Has the next work wait for all teams that evaluated the last decision.
+  KOKKOS_FORCEINLINE_FUNCTION void await_deciders() {
+    if (m_counts.workers > 1) m_counts.ordered = 0;
+  }
+
+  /// Whether the team had no part in the last work.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is_idle() const {
+    return rank >= m_counts.workers;
+  }
+
+  /// A team that evaluated a pure predicate compares its result with the chief's before it next
+  /// waits. A broken promise would otherwise part the crew, and leave it waiting for ever.
+  KOKKOS_FORCEINLINE_FUNCTION void check_before_waiting() {
+    if constexpr (HasPure) {
+      const Site<Exec> own = site();
+      if (m_unchecked >= 0 && own.thread == own.threads - 1) check_last_decision();
+      m_unchecked = -1;
+    }
+  }
+
+ protected:
+  /// A team barrier that also orders the first `teams` teams after all work so far.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool meet(int teams) {
+    const Site<Exec> own = site();
+    if (!own.team_ok()) return false;
+    if (teams <= m_counts.ordered) return true;
+    // A chief that alone waits need not tell itself.
+    const int first = teams == 1 ? 1 : 0;
+    const int workers = m_counts.workers;
+    const Word wanted = m_counts.arrivals += workers - first;
+    const bool by_flags = is_gpu<Exec> && teams > 1 && workers > most_polled_arrivals;
+    CrewBoard* const board = Device::from_here(m_setup.board);
+    if (own.thread == 0 && rank >= first && rank < workers) {
+      if (!by_flags) {
+        Device::add_release(&board->arrivals.word, 1);
+      } else if (Device::fetch_add_acquire_release(&board->arrivals.word, 1) + 1 == wanted) {
+        Device::release_fence();
+        for (CrewBoard::Line& copy : board->passed) Kokkos::atomic_max(&copy.word, wanted);
+      }
+    }
+    check_before_waiting();
+    if (own.thread == 0 && rank < teams) {
+      const Word* const word =
+          by_flags ? &board->passed[rank % CrewBoard::flag_copies].word : &board->arrivals.word;
+      if (rank >= workers && !by_flags) [[unlikely]] {
+        spin([&] {
+          if (Device::load_relaxed(word) + workers >= wanted) return true;
+          Device::doze<short_doze_ns>();
+          return false;
+        });
+      }
+      spin([&] { return Device::load_acquire(word) >= wanted; });
+    }
+    m_counts.workers = first;
+    m_counts.ordered = teams;
+    return own.team_ok();
+  }
+
+  /// Has every team arrive at the next barrier. All must know that the last one is complete.
+  KOKKOS_FORCEINLINE_FUNCTION void await_everyone() {
+    m_counts.workers = size();
+    m_counts.ordered = size() == 1 ? 1 : 0;
+  }
+
+  template <class Done>
+  KOKKOS_FORCEINLINE_FUNCTION void spin(const Done& done) const {
+    (void)m_worker.protocol.spin(done, rank, 0, m_worker.health, Protocol::untimed);
+  }
+
+  Worker<Exec>& m_worker;
+  const CrewSetup& m_setup;
+  CrewCounts m_counts;
+
+ private:
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* slot(std::uint32_t serial) const {
+    return Device::from_here(m_setup.board)->ring + serial % CrewBoard::ring_size;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void check_last_decision() const {
+    if (!HasPure || m_unchecked < 0) return;
+    const std::uint32_t serial = m_counts.announcements;
+    Word seen = 0;
+    spin([&] { return (seen = Device::load_relaxed(slot(serial))) >> 32 == serial; });
+    if (static_cast<int>(seen) != m_unchecked)
+      m_worker.fail(details_of(ProgramFault::ImpurePredicate, rank, 0));
+  }
+
+  /// The team's own result of the last decision, until it is compared with the chief's; else -1.
+  int m_unchecked = -1;
+};
+
+}  // namespace Seira::Impl

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// A stage's functor together with its results, which say how values are made, joined and stored.
+// The rules are those of `Kokkos::parallel_reduce`.
+
+#include <Seira/instance/impl/check_hooks.hpp>
+#include <Seira/instance/impl/reducers.hpp>
+#include <Seira/ordered/impl/execute.hpp>
+#include <Seira/program/impl/held.hpp>
+
+#include <concepts>
+#include <string>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+namespace Seira::Impl {
+
+/// Of a stage that reduces nothing.
+template <class Functor>
+struct PlainBody {
+  static constexpr bool reduces = false;
+  using Results = std::tuple<>;
+
+  Functor functor;
+
+  template <class Tag, class... Indices>
+  KOKKOS_FORCEINLINE_FUNCTION void call(const Indices&... indices) const {
+    call_with_tag<Tag>(functor, indices...);
+  }
+};
+
+/// Stands for the result of a functor whose own `final` stores the value.
+struct NoTarget {};
+
+// Inside a member function, nvcc finds such expressions invalid when they are not.
+template <class Rules, class... Arguments>
+concept HasInit = requires(const Rules& rules) { rules.init(std::declval<Arguments>()...); };
+template <class Rules, class... Arguments>
+concept HasJoin = requires(const Rules& rules) { rules.join(std::declval<Arguments>()...); };
+template <class Rules, class... Arguments>
+concept HasFinal = requires(const Rules& rules) { rules.final(std::declval<Arguments>()...); };
+
+/// One value, or an array of them if `Declared` is one. `Target` is a reducer, whose members make
+/// and join values, or else a View or `NoTarget`. Then the functor's do, or the value is a sum.
+template <class Functor, class Tag, class Declared, class Target>
+struct ReducingBody {
+  static constexpr bool reduces = true;
+  static constexpr bool is_array = std::is_array_v<Declared>;
+  using Value = std::remove_extent_t<Declared>;
+  using Ref = std::conditional_t<is_array, Value*, Value&>;
+  using ConstRef = std::conditional_t<is_array, const Value*, const Value&>;
+  using Results = std::tuple<Ref>;
+
+  Functor functor;
+  Target target;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int length() const {
+    if constexpr (is_array)
+      return static_cast<int>(rules().value_count);
+    else
+      return 1;
+  }
+
+  template <class WorkTag, class... Indices>
+  KOKKOS_FORCEINLINE_FUNCTION void call(Ref value, const Indices&... indices) const {
+    call_with_tag<WorkTag>(functor, indices..., value);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void init(Ref value) const {
+    if constexpr (HasInit<Rules, Tag, Ref>) {
+      rules().init(Tag(), value);
+    } else if constexpr (HasInit<Rules, Ref> && !has_unrelated_init) {
+      rules().init(value);
+    } else {
+      for (int i = 0; i < length(); ++i) at(value, i) = Value();
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void join(Ref to, ConstRef from) const {
+    if constexpr (HasJoin<Rules, Tag, Ref, ConstRef>) {
+      rules().join(Tag(), to, from);
+    } else if constexpr (HasJoin<Rules, Ref, ConstRef>) {
+      rules().join(to, from);
+    } else {
+      for (int i = 0; i < length(); ++i) at(to, i) += at(from, i);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void finish(Ref value) const {
+    if constexpr (HasFinal<Rules, Tag, Ref>) {
+      rules().final(Tag(), value);
+    } else if constexpr (HasFinal<Rules, Ref>) {
+      rules().final(value);
+    }
+    if constexpr (Kokkos::is_view_v<Target> && is_array) {
+      for (int i = 0; i < length(); ++i) target(i) = value[i];
+    } else if constexpr (Kokkos::is_view_v<Target>) {
+      target() = value;
+    } else if constexpr (by_reducer && is_array) {
+      for (int i = 0; i < length(); ++i) target.view()(i) = value[i];
+    } else if constexpr (by_reducer) {
+      target.reference() = value;
+    }
+  }
+
+  template <class Visit>
+  void for_result_views([[maybe_unused]] const Visit& visit) const {
+    if constexpr (Kokkos::is_view_v<Target>) visit(target);
+    if constexpr (by_reducer) visit(target.view());
+  }
+
+ private:
+  static constexpr bool by_reducer = Kokkos::is_reducer_v<Target>;
+  using Rules = std::conditional_t<by_reducer, Target, Functor>;
+
+  /// An application's class may have an `init(int)` that has nothing to do with reductions.
+  static constexpr bool has_unrelated_init = !is_array && HasInit<Rules, Value>;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const Rules& rules() const {
+    if constexpr (by_reducer)
+      return target;
+    else
+      return functor;
+  }
+
+  template <class T>
+  static KOKKOS_FORCEINLINE_FUNCTION auto& at(T& value, [[maybe_unused]] int i) {
+    if constexpr (is_array)
+      return value[i];
+    else
+      return value;
+  }
+};
+
+template <class Functor, class Places, class... Reducers>
+struct SeveralResultsBody;
+
+template <class Functor, std::size_t... Place, class... Reducers>
+struct SeveralResultsBody<Functor, std::index_sequence<Place...>, Reducers...> {
+  using All = Combined<std::index_sequence<Place...>, Reducers...>;
+  static constexpr bool reduces = true;
+  static constexpr bool is_array = false;
+  using Value = typename All::value_type;
+  using Ref = Value&;
+  using Results = std::tuple<typename Reducers::value_type&...>;
+
+  Functor functor;
+  All all;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int length() const { return 1; }
+
+  template <class Tag, class... Indices>
+  KOKKOS_FORCEINLINE_FUNCTION void call(Value& value, const Indices&... indices) const {
+    call_with_tag<Tag>(functor, indices..., part<Place>(value)...);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void init(Value& value) const { all.init(value); }
+  KOKKOS_FORCEINLINE_FUNCTION void join(Value& to, const Value& from) const { all.join(to, from); }
+  KOKKOS_FORCEINLINE_FUNCTION void finish(Value& value) const {
+    (store(part<Place>(all), part<Place>(value)), ...);
+  }
+
+  template <class Visit>
+  void for_result_views(const Visit& visit) const {
+    (visit(part<Place>(all).view()), ...);
+  }
+
+ private:
+  template <class Reducer, class T>
+  static KOKKOS_FORCEINLINE_FUNCTION void store(const Reducer& reducer, T& value) {
+    if constexpr (HasFinal<Reducer, T&>) reducer.final(value);
+    reducer.reference() = value;
+  }
+};
+
+template <class T>
+concept StageResult = Kokkos::is_view_v<T> || Kokkos::is_reducer_v<T>;
+
+template <class Functor, class Result>
+struct DeclaredValue {
+  using type = typename Result::value_type;
+};
+template <class Functor, class View>
+  requires(Kokkos::is_view_v<View> && View::rank() > 0)
+struct DeclaredValue<Functor, View> {
+  using type = typename View::value_type[];
+};
+template <class Functor>
+struct DeclaredValue<Functor, NoTarget> {
+  using type = typename Functor::value_type;
+};
+
+template <class Tag, class Functor, class Target = NoTarget>
+auto hold_one_result(const Functor& functor, const Target& target = {}) {
+  using Declared = typename DeclaredValue<Functor, Target>::type;
+  return Held<ReducingBody<Functor, Tag, Declared, Target>>(std::in_place, functor, target);
+}
+
+/// The body of a `reduce_stage`, whose results are checked.
+template <class Tag, class Functor, StageResult... Results>
+auto hold_reduction(const Call& call, const Functor& functor, const Results&... results) {
+  if ((refers_to_scalar(results) || ...))
+    call.fail("the result must be a View with memory, not a variable");
+  const auto held = [&] {
+    if constexpr (sizeof...(Results) <= 1) {
+      return hold_one_result<Tag>(functor, results...);
+    } else {
+      using Body = SeveralResultsBody<Functor, std::index_sequence_for<Results...>,
+                                      std::remove_const_t<decltype(reducer_of(results))>...>;
+      return Held<Body>(std::in_place, functor, typename Body::All(reducer_of(results)...));
+    }
+  }();
+  held->for_result_views([&](const auto& view) {
+    if (std::cmp_not_equal(view.size(), held->length()) && view.data() != nullptr) {
+      call.fail("the result has " + std::to_string(view.size()) + " elements, but value_count is " +
+                std::to_string(held->length()));
+    }
+    if (view.data() == nullptr && held->length() != 0)
+      call.fail("the result must be a View with memory, not a variable");
+  });
+  return held;
+}
+
+template <class Functor, class Tag, class Arguments, class Results>
+inline constexpr bool is_callable = false;
+
+template <class Functor, class Tag, class... Arguments, class... Results>
+inline constexpr bool is_callable<Functor, Tag, std::tuple<Arguments...>, std::tuple<Results...>> =
+    std::invocable<const Functor&, Tag, Arguments..., Results...>;
+
+template <class Functor, class... Arguments, class... Results>
+inline constexpr bool is_callable<Functor, void, std::tuple<Arguments...>, std::tuple<Results...>> =
+    std::invocable<const Functor&, Arguments..., Results...>;
+
+}  // namespace Seira::Impl

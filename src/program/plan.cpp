@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include <Seira/program/impl/plan.hpp>
+#include <Seira/program/impl/tuning.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace Seira::Impl {
+
+namespace {
+
+TeamPlan team_plan(TeamShape shape, const KernelLimits& limits) {
+  return {shape,
+          {limits.room(shape), limits.level_one},
+          std::max(1, limits.concurrency / shape.threads()),
+          limits.protocol};
+}
+
+/// A program's stages in one kernel with a given team.
+class FusedLayout {
+ public:
+  FusedLayout(const Survey& survey, const KernelLimits& limits, TeamShape shape)
+      : m_survey(&survey), m_concurrency(limits.concurrency) {
+    const TeamPlan team = team_plan(shape, limits);
+    kernel.shape = shape;
+    std::int64_t widest = 1;
+    m_tasks.reserve(survey.stages.size());
+    for (const AnyStage& stage : survey.stages) {
+      Footprint own = stage.lay_out(stage.stage, team);
+      if (!own.fits(team) && unfit == nullptr) unfit = &stage;
+      if (own.unknown_count) own.tasks = teams_for_unknown_count;
+      m_tasks.push_back(static_cast<double>(own.tasks));
+      widest = std::max(widest, own.tasks);
+      kernel.footprint.add(own);
+    }
+    if (unfit != nullptr) return;
+    kernel.resident_teams = limits.resident_teams(shape, kernel.footprint.scratch[0]);
+    kernel.teams = std::min(kernel.resident_teams, kernel.footprint.affordable_teams());
+    kernel.reserve = static_cast<int>(std::min<std::int64_t>(widest, kernel.teams));
+    if (limits.subgroup > 1 && !kernel.footprint.unknown_count) kernel.teams = kernel.reserve;
+  }
+
+  KernelPlan kernel;
+  /// The first stage whose scratch does not fit.
+  const AnyStage* unfit = nullptr;
+
+  /// Only for comparing one team size with another.
+  [[nodiscard]] double time() const {
+    return sum([&](const AnyStage& /*stage*/, double tasks) {
+      return Assumed::round * std::ceil(tasks / kernel.teams) +
+             Assumed::team_at_a_barrier * std::min<double>(tasks, kernel.teams);
+    });
+  }
+
+  /// What kernels of their own would save the stages. A launch costs `launch`, unless the kernel
+  /// before it lasts long enough to hide that.
+  [[nodiscard]] double loss(double launch) const {
+    return sum([&](const AnyStage& stage, double tasks) {
+      if (stage.is_ordered) return -launch;
+      const double rounds = std::ceil(tasks / kernel.teams);
+      const double fewest = std::ceil(tasks * kernel.shape.threads() / m_concurrency);
+      const double lost = Assumed::loss_by_occupancy * std::max(0.0, rounds - fewest) +
+                          Assumed::loss_by_fixed_shares * std::max(0.0, rounds - 1);
+      return Assumed::round * lost - std::max(0.0, launch - Assumed::round * fewest);
+    });
+  }
+
+ private:
+  template <class Cost>
+  [[nodiscard]] double sum(const Cost& cost) const {
+    double total = 0;
+    for (std::size_t i = 0; i < m_tasks.size(); ++i)
+      total += m_survey->stages[i].times * cost(m_survey->stages[i], m_tasks[i]);
+    return total;
+  }
+
+  const Survey* m_survey;
+  int m_concurrency;
+  std::vector<double> m_tasks;
+};
+
+/// The best layout, in which the stages then are. Without one, `obstacle` says why.
+std::optional<FusedLayout> fuse(const Survey& survey, const KernelLimits& limits,
+                                std::string& obstacle) {
+  TeamNeeds needs;
+  for (const AnyStage& stage : survey.stages) {
+    needs.add(stage.needs);
+    if (needs.shared(limits.subgroup, usual_threads)) continue;
+    obstacle = "the team of stage \"" + stage.label->str() + "\" cannot be that of a shared kernel";
+    return {};
+  }
+  const int most = limits.most_threads();
+  const TeamShape shape =
+      needs.shared(limits.subgroup, std::min(usual_threads, most)).value_or(TeamShape{});
+  if (shape.size > most / shape.vector_length) {
+    obstacle = "the stages need teams of " + std::to_string(shape.size) +
+               " threads, but their registers together allow " +
+               std::to_string(most / shape.vector_length);
+    return {};
+  }
+  FusedLayout best(survey, limits, shape);
+  if (best.unfit != nullptr) {
+    obstacle =
+        "the scratch of stage \"" + best.unfit->label->str() + "\" does not fit a shared team";
+    return {};
+  }
+  if (limits.subgroup == 1 || !needs.any_team() || best.kernel.footprint.unknown_count ||
+      best.kernel.teams <= teams_for_unknown_count) {
+    return best;
+  }
+  for (const int threads : wider_teams) {
+    if (threads > most) break;
+    const FusedLayout wider(survey, limits, {threads, 1});
+    if (wider.unfit == nullptr && wider.time() < best.time()) best = wider;
+  }
+  return FusedLayout(survey, limits, best.kernel.shape);
+}
+
+bool separate_is_faster(const Survey& survey, const FusedLayout& fused, const RunPlan& separate) {
+  if (!survey.has_decision && survey.kernels <= 1) return true;
+  // Only a kernel of its own is sure to suit any count. But where the device decides, the waits
+  // that one kernel saves are worth more, as long as its teams can fill the GPU.
+  if (fused.kernel.footprint.unknown_count &&
+      (!survey.has_decision || fused.kernel.shape.threads() < fewest_filling_threads)) {
+    return true;
+  }
+  if (separate.as_graph)
+    return fused.loss(Assumed::node) > Assumed::graph + survey.decisions * Assumed::graph_decision;
+  return fused.loss(Assumed::launch) > survey.decisions * Assumed::host_decision;
+}
+
+}  // namespace
+
+RunPlan plan_run(const Survey& survey, const KernelLimits& limits, RunMode wanted,
+                 const Call& call) {
+  if (wanted == RunMode::HostDriven) return {wanted};
+  const bool steered = survey.has_decision || survey.kernels > most_queued_launches;
+  const RunPlan separate{steered && !limits.has_graphs ? RunMode::HostDriven : RunMode::Separate,
+                         steered && limits.has_graphs};
+  if (wanted == RunMode::Separate) return separate;
+  if (wanted != RunMode::Automatic && wanted != RunMode::Fused) call.fail("there is no such mode");
+
+  std::string obstacle;
+  const std::optional<FusedLayout> fused = fuse(survey, limits, obstacle);
+  if (!fused) {
+    if (wanted == RunMode::Fused) call.fail("the program cannot be one kernel, since " + obstacle);
+    return separate;
+  }
+  const bool may_choose = wanted == RunMode::Automatic && limits.subgroup > 1;
+  if (may_choose && separate_is_faster(survey, *fused, separate)) return separate;
+  return {RunMode::Fused, false, fused->kernel};
+}
+
+KernelPlan plan_own_kernel(const AnyStage& stage, const KernelLimits& limits) {
+  const auto refuse = [&](const char* what, int value, int limit) {
+    Call{"run", stage.label->str()}.fail(std::string(what) + " is " + std::to_string(value) +
+                                         ", but at most " + std::to_string(limit) +
+                                         " is possible for this kernel on this instance");
+  };
+  const bool gpu = limits.subgroup > 1;
+  if (gpu && stage.needs.vector_length > limits.subgroup)
+    refuse("the vector length", stage.needs.vector_length, limits.subgroup);
+  const int most = limits.most_threads();
+  int threads = stage.needs_subgroups ? usual_threads : threads_for_auto;
+  threads = static_cast<int>(std::bit_floor<unsigned>(std::min(threads, most)));
+
+  // Where the stage names no size, a narrower team may fit its scratch.
+  KernelPlan plan;
+  for (;; threads /= 2) {
+    plan.shape = stage.needs.own(limits.subgroup, threads);
+    if (plan.shape.size > most / plan.shape.vector_length)
+      refuse("the team size", plan.shape.size, most / plan.shape.vector_length);
+    const TeamPlan team = team_plan(plan.shape, limits);
+    plan.footprint = stage.lay_out(stage.stage, team);
+    const bool above_subgroup = threads > limits.subgroup;
+    if (plan.footprint.fits(team) && !(plan.footprint.spills && above_subgroup)) break;
+    if (threads == 1 || (stage.needs_subgroups && !above_subgroup))
+      plan.footprint.require_room(team, {"run", stage.label->str()});
+  }
+
+  const Footprint& footprint = plan.footprint;
+  plan.resident_teams = limits.resident_teams(plan.shape, footprint.scratch[0]);
+  std::int64_t teams = std::min(plan.resident_teams, footprint.affordable_teams());
+  if (gpu && !stage.is_ordered && !footprint.reduces && footprint.scratch[1] == 0) {
+    const bool costly = stage.may_abort || footprint.unknown_count;
+    teams = costly ? teams * waves_of_teams : std::numeric_limits<int>::max();
+  }
+  plan.teams = static_cast<int>(footprint.unknown_count ? teams : std::min(teams, footprint.tasks));
+  return plan;
+}
+
+}  // namespace Seira::Impl
