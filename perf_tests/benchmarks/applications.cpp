@@ -16,7 +16,6 @@ namespace Seira::Perf {
 
 namespace {
 
-constexpr bool gpu = Subgroup<Exec>::size > 1;
 using Numbers = Vector<Exec, double>;
 using Count = Kokkos::View<int, Exec::memory_space>;
 using Teams = Kokkos::TeamPolicy<Exec>;
@@ -65,7 +64,7 @@ BENCHMARK(cg_seira)
 // The blocks of an adaptive mesh. A step is one stencil on each.
 
 using Cube = Kokkos::View<double***, Exec::memory_space>;
-using Interior = Kokkos::MDRangePolicy<Exec, Kokkos::Rank<3>, Kokkos::IndexType<int>>;
+using Inner = Kokkos::MDRangePolicy<Exec, Kokkos::Rank<3>, Kokkos::IndexType<int>>;
 constexpr int mesh_blocks = 64;
 constexpr int block_side = 16;
 constexpr int mesh_step_pairs = 50;
@@ -95,7 +94,7 @@ struct Mesh {
     }
   }
 
-  static Interior interior(const Exec& exec) {
+  static Inner interior(const Exec& exec) {
     return {exec, {1, 1, 1}, {block_side + 1, block_side + 1, block_side + 1}};
   }
 
@@ -143,12 +142,12 @@ BENCHMARK(mesh_launches)->Apply(manual_time);
 struct BatchedDiffuse {
   using Step = Diffuse<Kokkos::View<double***, Exec::memory_space, Kokkos::MemoryUnmanaged>>;
   static constexpr int points = block_side * block_side * block_side;
-  static constexpr int count = gpu ? mesh_blocks * points : mesh_blocks;
+  static constexpr int count = on_gpu ? mesh_blocks * points : mesh_blocks;
 
   const Step* steps;
 
   KOKKOS_FUNCTION void operator()(unsigned n) const {
-    if constexpr (gpu) {
+    if constexpr (on_gpu) {
       steps[n / points](n % block_side + 1, n / block_side % block_side + 1,
                         n / block_side / block_side % block_side + 1);
     } else {
@@ -198,7 +197,7 @@ BENCHMARK(mesh_seira)->Apply(manual_time)->ArgName("mode")->ArgsProduct({modes})
 
 // A stage that is bound by bandwidth. A step is one pass.
 
-constexpr int stream_size = gpu ? 1 << 26 : 1 << 24;
+constexpr int stream_size = on_gpu ? 1 << 26 : 1 << 24;
 constexpr int stream_passes = 5;
 
 struct Bump {
@@ -305,11 +304,11 @@ void busy_start(benchmark::State& state) {
   });
 }
 [[maybe_unused]] const auto* const busy_registered =
-    gpu ? benchmark::RegisterBenchmark("busy_start", busy_start)
-              ->Apply(manual_time)
-              ->ArgName("percent")
-              ->ArgsProduct({{0, 50, 90, 99, 100}})
-        : nullptr;
+    on_gpu ? benchmark::RegisterBenchmark("busy_start", busy_start)
+                 ->Apply(manual_time)
+                 ->ArgName("percent")
+                 ->ArgsProduct({{0, 50, 90, 99, 100}})
+           : nullptr;
 
 // Sixteen stages that each hold an application's whole object. A step is making and running them.
 

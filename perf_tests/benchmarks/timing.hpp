@@ -9,6 +9,7 @@
 namespace Seira::Perf {
 
 using Exec = Kokkos::DefaultExecutionSpace;
+inline constexpr bool on_gpu = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
 /// Reports the time of one of an iteration's `steps` as the counter `step`.
 inline void count_steps(benchmark::State& state, std::int64_t steps) {

@@ -14,7 +14,6 @@ namespace {
 
 using Example::Alignment;
 using Team = Kokkos::TeamPolicy<Exec>::member_type;
-constexpr bool on_gpu = Subgroup<Exec>::size > 1;
 
 /// The mitochondria under SEIRA_TEST_DATA, or else generated sequences of their length.
 std::pair<std::string, std::string> sequences() {

@@ -12,7 +12,6 @@ namespace {
 using namespace WaveNet;
 using Team = Kokkos::TeamPolicy<Exec>::member_type;
 using Floats = Vector<Exec, float>;
-constexpr bool on_gpu = Subgroup<Exec>::size > 1;
 constexpr int checked_samples = 6;
 
 struct Workload {

@@ -129,7 +129,7 @@ def programs(on_gpu: bool) -> list[Pair]:
     sizes = [("10,000", 100, 4), ("100,000", 317, 4), ("2 million", 1415, 1)]
     solves = [(f"CG iteration, {rows} rows", f"cg/side:{side}", goal) for rows, side, goal in sizes]
     if not on_gpu:
-        cases = [*steps, turn, *(solve[:2] for solve in solves[:2])]
+        cases = [*steps, turn]
         return [pair(title, name, "launches", "launches", None) for title, name in cases]
     return [
         pair("stage of 132 x 256 threads", "stages", "grid_sync", "grid.sync()", 1 / 1.25),
@@ -138,6 +138,59 @@ def programs(on_gpu: bool) -> list[Pair]:
         pair(*turn, "launches", "host-driven loop", 5),
         pair(*turn, "cuda_graph", "conditional CUDA graph", None),
         *(pair(title, name, "kokkos_kernels", KERNELS, goal) for title, name, goal in solves),
+        *(pair(*solve[:2], "cooperative", "cooperative kernel", 0.9) for solve in solves),
+        *(pair(*solve[:2], "cuda_graph", "conditional CUDA graph", None) for solve in solves),
+    ]
+
+
+def applications(on_gpu: bool) -> list[Pair]:
+    """On a CPU the one goal is not to be slower than plain launches."""
+
+    def goal(wanted: float) -> float:
+        return wanted if on_gpu else 1
+
+    pairs: list[Pair] = []
+    for cells, wanted in [(20, 5), (50, 2), (100, 1.1)]:
+        title, seira = f"application CG iteration, {cells}^3", f"cg_seira/cells:{cells}/mode:0"
+        pairs.append((title, "its launches", seira, f"cg_launches/cells:{cells}", goal(wanted)))
+        if on_gpu:
+            pairs.append((title, "fewer waits", seira, f"cg_fewer_waits/cells:{cells}", None))
+    title, seira = "step of 64 mesh blocks", "mesh_seira/mode:0"
+    pairs.append((title, "a launch a block", seira, "mesh_launches", goal(10)))
+    pairs.append((title, "a kernel batched by hand", seira, "mesh_batched", 0.8))
+    for how, name, peer in [
+        ("count as a number", "number", "launches"),
+        ("count in a View", "view", "launches"),
+        ("the same beside a narrow team stage", "beside_team", "launches_and_team"),
+        ("blocks, count in a View", "blocks", "launches"),
+        ("count in a View, within while_", "view_in_loop", "launches"),
+    ]:
+        names = f"stream_{name}", f"stream_{peer}"
+        pairs.append((f"streaming stage, {how}", "its launches", *names, goal(0.95)))
+    if not on_gpu:
+        return pairs
+    for percent in [50, 90, 99, 100]:
+        names = f"busy_start/percent:{percent}", "busy_start/percent:0"
+        title = f"program beside a kernel on {percent}% of the GPU"
+        pairs.append((title, "one after the other", *names, 1 / 1.5))
+    title, seira = "16 stages that each hold 1 KiB", "large_object_seira"
+    return pairs + [
+        (title, "each holds one View", seira, "small_object_seira", None),
+        (title, "their launches", seira, "large_object_launches", None),
+    ]
+
+
+def cpu_applications(cpu: Results) -> list[Comparison]:
+    sizes = [("10,000", 100), ("100,000", 317), ("2 million", 1415)]
+    solves: list[Pair] = [
+        (f"CG iteration, {rows} rows", "launches", f"cg_seira/side:{n}", f"cg_launches/side:{n}", 1)
+        for rows, n in sizes
+    ]
+    return [
+        dataclasses.replace(each, title=f"{each.title}, {threads}")
+        for threads, suffix in [("all cores", ""), ("2 threads", "_pair")]
+        for each in compare(cpu, f"applications{suffix}", applications(False))
+        + compare(cpu, f"program{suffix}", solves)
     ]
 
 
@@ -219,6 +272,7 @@ def gpu_tables(gpu: Results) -> Tables:
         "ordered": lambda: compare(gpu, "ordered", hops),
         "instances": lambda: [*compare(gpu, "instance", gpu_instances()), busy_views(gpu)],
         "programs": lambda: compare(gpu, "program", programs(True)),
+        "applications": lambda: compare(gpu, "applications", applications(True)),
         "stages": lambda: compare(gpu, "stages", stages()),
         "scans": lambda: compare(gpu, "scan", gpu_scans()),
         "wavefronts": lambda: compare(gpu, "wavefront", sweeps),

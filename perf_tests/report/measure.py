@@ -19,7 +19,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 TIME_LIMIT = 1800
-BENCHMARKS = ["ordered", "instance", "program", "scan", "stages", "wavefront", "wavenet"]
+BENCHMARKS = ["ordered", "instance", "program", "applications", "scan", "stages"]
+BENCHMARKS += ["wavefront", "wavenet"]
 GRIDS = ["--grid=5:1024", "--grid=7:128", "--grid=27:96"]
 TENTH_GRIDS = ["--grid=5:324", "--grid=7:59", "--grid=27:45"]
 SOLVES: dict[str, list[str]] = {
@@ -86,6 +87,9 @@ def jobs(programs: Path, out: Path, matrices: list[str], repetitions: int) -> It
         # The threads that this one starts would inherit a binding, and so share one core.
         unbound = {"OMP_PROC_BIND": "false"} if name == "instance" else {}
         yield name, [*benchmark(name, name), "--benchmark_enable_random_interleaving"], unbound
+    for name in ["program", "applications"]:
+        chosen = "--benchmark_filter=-mode:[12]|fused|separate|kokkos_"
+        yield f"{name}_pair", [*benchmark(name, f"{name}_pair"), chosen], {"OMP_NUM_THREADS": "2"}
     for name, arguments in SOLVES.items():
         yield name, solve(name, *arguments, *matrices, *GRIDS), {}
     yield "pair", solve("pair", *matrices, *GRIDS), {"OMP_NUM_THREADS": "2"}

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import chart
 import model
-from comparisons import KERNELS, Comparison, cpu_table, gpu_tables, matrices
+from comparisons import KERNELS, Comparison, cpu_applications, cpu_table, gpu_tables, matrices
 from results import BadResults, Results
 
 
@@ -140,6 +140,7 @@ def makers(gpu: Results, cpu: Results) -> dict[str, Callable[[], str]]:
 
     return {name: as_table(rows) for name, rows in gpu_tables(gpu).items()} | {
         "cpu": lambda: comparison_table(cpu_table(cpu)),
+        "cpu-applications": lambda: comparison_table(cpu_applications(cpu)),
         "matrices": lambda: matrix_table(gpu),
         "growth": lambda: growth_table(gpu),
         "costs": lambda: cost_table(gpu, cpu),

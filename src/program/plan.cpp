@@ -30,12 +30,12 @@ class FusedLayout {
     const TeamPlan team = team_plan(shape, limits);
     kernel.shape = shape;
     std::int64_t widest = 1;
-    m_tasks.reserve(survey.stages.size());
+    m_loads.reserve(survey.stages.size());
     for (const AnyStage& stage : survey.stages) {
       Footprint own = stage.lay_out(stage.stage, team);
       if (!own.fits(team) && unfit == nullptr) unfit = &stage;
       if (own.unknown_count) own.tasks = teams_for_unknown_count;
-      m_tasks.push_back(static_cast<double>(own.tasks));
+      m_loads.push_back({static_cast<double>(own.tasks), own.ordered_threads, own.reduces});
       widest = std::max(widest, own.tasks);
       kernel.footprint.add(own);
     }
@@ -52,37 +52,49 @@ class FusedLayout {
 
   /// Only for comparing one team size with another.
   [[nodiscard]] double time() const {
-    return sum([&](const AnyStage& /*stage*/, double tasks) {
-      return Assumed::round * std::ceil(tasks / kernel.teams) +
-             Assumed::team_at_a_barrier * std::min<double>(tasks, kernel.teams);
+    return sum([&](const AnyStage& /*stage*/, Load load) {
+      return Assumed::round * std::ceil(load.tasks / kernel.teams) +
+             Assumed::team_at_a_barrier * std::min<double>(load.tasks, kernel.teams);
     });
   }
 
   /// What kernels of their own would save the stages. A launch costs `launch`, unless the kernel
   /// before it lasts long enough to hide that.
   [[nodiscard]] double loss(double launch) const {
-    return sum([&](const AnyStage& stage, double tasks) {
-      if (stage.is_ordered) return -launch;
-      const double rounds = std::ceil(tasks / kernel.teams);
-      const double fewest = std::ceil(tasks * kernel.shape.threads() / m_concurrency);
+    return sum([&](const AnyStage& stage, Load load) {
+      if (stage.is_ordered) {
+        const bool is_long = load.ordered_threads > most_fused_ordered_fill * m_concurrency;
+        return is_long ? Assumed::ordered_loss : -launch;
+      }
+      const double rounds = std::ceil(load.tasks / kernel.teams);
+      const double fewest = std::ceil(load.tasks * kernel.shape.threads() / m_concurrency);
+      const double crowd = std::min<double>(load.tasks, kernel.teams) - most_polled_arrivals;
       const double lost = Assumed::loss_by_occupancy * std::max(0.0, rounds - fewest) +
-                          Assumed::loss_by_fixed_shares * std::max(0.0, rounds - 1);
-      return Assumed::round * lost - std::max(0.0, launch - Assumed::round * fewest);
+                          Assumed::loss_by_fixed_shares * std::max(0.0, rounds - 1) +
+                          Assumed::loss_by_team * std::max(0.0, crowd);
+      return lost - std::max(0.0, launch - Assumed::round * fewest) -
+             (load.reduces ? Assumed::end_of_reduction : 0);
     });
   }
 
  private:
+  struct Load {
+    double tasks;
+    double ordered_threads;
+    bool reduces;
+  };
+
   template <class Cost>
   [[nodiscard]] double sum(const Cost& cost) const {
     double total = 0;
-    for (std::size_t i = 0; i < m_tasks.size(); ++i)
-      total += m_survey->stages[i].times * cost(m_survey->stages[i], m_tasks[i]);
+    for (std::size_t i = 0; i < m_loads.size(); ++i)
+      total += m_survey->stages[i].times * cost(m_survey->stages[i], m_loads[i]);
     return total;
   }
 
   const Survey* m_survey;
   int m_concurrency;
-  std::vector<double> m_tasks;
+  std::vector<Load> m_loads;
 };
 
 /// The best layout, in which the stages then are. Without one, `obstacle` says why.
@@ -155,6 +167,12 @@ RunPlan plan_run(const Survey& survey, const KernelLimits& limits, RunMode wante
   const bool may_choose = wanted == RunMode::Automatic && limits.subgroup > 1;
   if (may_choose && separate_is_faster(survey, *fused, separate)) return separate;
   return {RunMode::Fused, false, fused->kernel};
+}
+
+bool is_small_stage(const AnyStage& stage, const KernelLimits& limits) {
+  if (!stage.needs.any_team()) return false;
+  const KernelPlan plan = plan_own_kernel(stage, limits);
+  return plan.footprint.tasks <= std::int64_t{most_shared_waves} * plan.resident_teams;
 }
 
 KernelPlan plan_own_kernel(const AnyStage& stage, const KernelLimits& limits) {

@@ -37,8 +37,8 @@ TEST(Modes, SmallStagesAreFusedAndLargeOnesAreNot) {
 TEST(Modes, SeparateKernelsOfQueuedRunsKeepTheirArgumentsAndTheHostDoesNotWait) {
   if (!Impl::has_graphs<Exec>) GTEST_SKIP() << "the host drives separate kernels here";
   const auto instance = busy_instance<Exec>();
-  std::vector<Words> all;
-  for (int i = 0; i < 6; ++i) all.emplace_back("words", 1000 * (i + 1));
+  std::vector<Words> all(6);
+  for (int i = 0; i < 6; ++i) all[i] = Words("words", 1000 * (i + 1));
   int runs = 0;
   expect_independent_of(instance, [&] {
     for (const int end = runs + 3; runs < end; ++runs) {

@@ -71,6 +71,10 @@ KOKKOS_FORCEINLINE_FUNCTION void release_fence() {
   asm volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
+KOKKOS_FORCEINLINE_FUNCTION void raise_relaxed(Word* word, Word value) {
+  asm volatile("red.relaxed.gpu.global.max.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
+}
+
 KOKKOS_FORCEINLINE_FUNCTION void load_pair(const Word* words, Word& first, Word& second) {
   asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
                : "=l"(first), "=l"(second)

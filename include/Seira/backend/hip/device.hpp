@@ -47,6 +47,10 @@ KOKKOS_FORCEINLINE_FUNCTION void release_fence() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
 }
 
+KOKKOS_FORCEINLINE_FUNCTION void raise_relaxed(Word* word, Word value) {
+  __hip_atomic_fetch_max(word, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
 KOKKOS_FORCEINLINE_FUNCTION void load_pair(const Word* words, Word& first, Word& second) {
   first = load_relaxed(words);
   second = load_relaxed(words + 1);

@@ -47,6 +47,9 @@ KOKKOS_FORCEINLINE_FUNCTION Word fetch_add_acquire_release(Word* word, Word valu
 
 /// Makes the relaxed writes after it releases.
 KOKKOS_FORCEINLINE_FUNCTION void release_fence() { Kokkos::memory_fence(); }
+KOKKOS_FORCEINLINE_FUNCTION void raise_relaxed(Word* word, Word value) {
+  Kokkos::atomic_max(word, value);
+}
 
 /// Two neighbouring words at a 16-byte boundary. Each is atomic, the pair is not.
 KOKKOS_FORCEINLINE_FUNCTION void load_pair(const Word* words, Word& first, Word& second) {

@@ -42,43 +42,53 @@ class BlockThreads {
   /// Joins the threads' values in a fixed order, and leaves the result in all of them.
   template <class Reducer, class T>
   KOKKOS_FORCEINLINE_FUNCTION void join(const Reducer& reducer, T& value) const {
-    if (count() <= subgroup) return join_lanes(reducer, value, count());
-    exchange(reducer, value);
-    Device::team_barrier();
-    join_lanes(reducer, value, subgroup);
+    static_assert(Shuffled<T>,
+                  "Seira: a block reduces trivially copyable values of at most 64 bytes");
+    if (count() > subgroup) {
+      exchange(reducer, value);
+      Device::team_barrier();
+    }
+    value = Subgroup<Exec>::reduce(value, Joined<Reducer>{reducer},
+                                   Kokkos::min(count(), int{subgroup}));
   }
 
   /// The same for a whole team, whose first thread alone gets the result. A barrier must come
   /// before the next join.
   template <class Reducer, class T>
   KOKKOS_FORCEINLINE_FUNCTION void join_to_first(const Reducer& reducer, T& value) const {
-    if (count() > subgroup) exchange(reducer, value);
-    if (rank() < subgroup) join_lanes(reducer, value, subgroup);
-  }
-
-  /// Joins the values of `lanes` neighbours.
-  template <class Reducer, class T>
-  static KOKKOS_FORCEINLINE_FUNCTION void join_lanes(const Reducer& reducer, T& value, int lanes) {
-    static_assert(Shuffled<T>,
-                  "Seira: a block reduces trivially copyable values of at most 64 bytes");
-    const auto joined = [&](T left, const T& right) {
-      reducer.join(left, right);
-      return left;
-    };
-    value = Subgroup<Exec>::reduce(value, joined, lanes);
+    if (count() <= subgroup) return join_lanes(reducer, value, subgroup);
+    exchange(reducer, value);
+    if (rank() < subgroup) join_lanes(reducer, value, static_cast<unsigned>(m_count) / subgroup);
   }
 
  private:
+  template <class Reducer>
+  struct Joined {
+    const Reducer& reducer;
+
+    template <class T>
+    KOKKOS_FORCEINLINE_FUNCTION T operator()(T left, const T& right) const {
+      reducer.join(left, right);
+      return left;
+    }
+  };
+
+  /// Gives the first lane the result of the first `lanes`. The others must hold the identity.
+  template <class Reducer, class T>
+  static KOKKOS_FORCEINLINE_FUNCTION void join_lanes(const Reducer& reducer, T& value, int lanes) {
+    value = Subgroup<Exec>::reduce_to_first(value, Joined<Reducer>{reducer}, subgroup, lanes);
+  }
+
   /// Gives lane i of every subgroup the result of subgroup i.
   template <class Reducer, class T>
   KOKKOS_FORCEINLINE_FUNCTION void exchange(const Reducer& reducer, T& value) const {
     join_lanes(reducer, value, subgroup);
     T* const parts = static_cast<T*>(m_exchange);
-    const int lane = Device::fresh_subgroup_lane();
-    if (lane == 0) parts[m_rank / subgroup] = value;
+    const unsigned lane = static_cast<unsigned>(m_rank) % subgroup;
+    if (lane == 0) parts[static_cast<unsigned>(m_rank) / subgroup] = value;
     Device::team_barrier();
     reducer.init(value);
-    if (lane < m_count / subgroup) value = parts[lane];
+    if (lane < static_cast<unsigned>(m_count) / subgroup) value = parts[lane];
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint64_t mask() const {

@@ -22,6 +22,7 @@ concept SharesBarrier = Part::impl_shares_barrier;
 
 /// What the stages that are made of other stages' tasks share. `Self` has `impl_run_task`.
 template <class Self>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): the stages are aggregates
 struct SharedStage {
   unsigned tasks = 0;
   bool has_scratch = false;
@@ -99,9 +100,10 @@ struct BoundPair : Parts<First, Second>, SharedStage<BoundPair<First, Second>> {
     }
   }
 
-  /// Each gets its own registers and team.
+  /// Large parts get their own registers and teams, and small ones save a launch.
   template <class Separate>
   void impl_launch(Separate& separate) const {
+    if (separate.is_small(*this)) return separate.stage(*this, impl_label());
     this->first.impl_launch(separate);
     this->second.impl_launch(separate);
   }

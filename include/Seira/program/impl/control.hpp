@@ -25,12 +25,12 @@ concept Predicate = requires(const T& predicate) { static_cast<bool>(predicate()
 template <class Test>
 struct PredicateOf {
   using type = Test;
-  static const Test& get(const Test& test) { return test; }
+  static Held<Test> hold(const Test& test) { return Held<Test>(test); }
 };
 template <class Test>
 struct PredicateOf<Pure<Test>> {
   using type = Test;
-  static const Test& get(const Pure<Test>& pure) { return pure.impl_test; }
+  static Held<Test> hold(const Pure<Test>& pure) { return Held<Test>(pure.impl_test); }
 };
 
 /// A predicate as a kernel takes it.
@@ -58,7 +58,7 @@ class HeldTest {
                 "Seira: a predicate is a const callable that takes nothing and returns a bool");
 
  public:
-  explicit HeldTest(const Given& given) : m_test(PredicateOf<Given>::get(given)) {}
+  explicit HeldTest(const Given& given) : m_test(PredicateOf<Given>::hold(given)) {}
 
   void describe(Uses& uses) const { uses.search(*m_test); }
 

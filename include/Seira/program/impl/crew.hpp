@@ -3,7 +3,7 @@
 
 // The teams that run a program as one kernel.
 //
-// Each team of the launch draws one ticket, which is its rank. The holder of ticket 0 waits until
+// Each team of the launch draws one ticket. The holder of ticket 0 waits until
 // tickets stop being drawn, and the teams that then hold one are the crew. Each walks the whole
 // program, and takes the tasks whose number is its rank modulo the crew's size. A team that starts
 // later waits until the crew lets it in at the start of a loop's trip, or ends.
@@ -74,6 +74,9 @@ class Crew : public Meetings<Exec, HasPure> {
     m_counts.size = m_counts.ordered =
         static_cast<int>(HasLoop ? m_setup.board->first_size : notice & ~closed);
     if (HasLoop && size() < protocol.teams) m_counts.marks = CrewCounts::open;
+    // If all are running, any order will do. The hardware's spreads the first teams, which the
+    // small stages use, over the multiprocessors.
+    if (size() == protocol.teams) rank = protocol.team;
     m_counts.used_serials = static_cast<std::uint32_t>(protocol.serial(protocol.blocks) - 1);
     return true;
   }

@@ -67,8 +67,11 @@ class Meetings {
       check_last_decision();
       Word seen = 0;
       if (rank >= deciders) {
+        // An acquire empties the multiprocessor's cache, which teams at work may share.
+        const bool acquires = deciders == 1 || confirms;
         spin([&] {
-          if ((seen = Device::load_acquire(slot(serial))) >> 32 == serial) return true;
+          seen = acquires ? Device::load_acquire(slot(serial)) : Device::load_relaxed(slot(serial));
+          if (seen >> 32 == serial) return true;
           if (in_reserve) Device::doze<long_doze_ns>();
           return false;
         });
@@ -129,12 +132,14 @@ class Meetings {
     const Word wanted = m_counts.arrivals += workers - first;
     const bool by_flags = is_gpu<Exec> && teams > 1 && workers > most_polled_arrivals;
     CrewBoard* const board = Device::from_here(m_setup.board);
+    // If nvcc could see that all lanes have one address, it would first add their values up.
+    Word* const arrivals = &board->arrivals.word + Device::from_here(own.thread);
     if (own.thread == 0 && rank >= first && rank < workers) {
       if (!by_flags) {
-        Device::add_release(&board->arrivals.word, 1);
-      } else if (Device::fetch_add_acquire_release(&board->arrivals.word, 1) + 1 == wanted) {
+        Device::add_release(arrivals, 1);
+      } else if (Device::fetch_add_acquire_release(arrivals, 1) + 1 == wanted) {
         Device::release_fence();
-        for (CrewBoard::Line& copy : board->passed) Kokkos::atomic_max(&copy.word, wanted);
+        for (CrewBoard::Line& copy : board->passed) Device::raise_relaxed(&copy.word, wanted);
       }
     }
     check_before_waiting();

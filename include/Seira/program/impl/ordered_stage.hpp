@@ -167,6 +167,7 @@ struct OrderedStage : ProgramPart {
     const auto each_team = static_cast<int>(side_by_side);
     shape.release = plan.protocol->release_for(policy, std::min(useful, plan.shares * each_team));
     return {.tasks = useful == 0 ? 0 : (useful - 1) / each_team + 1,
+            .ordered_threads = static_cast<double>(shape.blocks) * threads,
             .scratch = {side_by_side * (reserved + bytes[0]), side_by_side * bytes[1]},
             .reserved = reserved};
   }
@@ -220,6 +221,7 @@ struct CountedStage : Stage {
   Footprint impl_lay_out(const TeamPlan& plan) {
     Footprint footprint = Stage::impl_lay_out(plan);
     footprint.unknown_count = true;
+    footprint.ordered_threads = 0;
     return footprint;
   }
 

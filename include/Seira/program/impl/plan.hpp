@@ -101,6 +101,9 @@ struct RunPlan {
 RunPlan plan_run(const Survey& survey, const KernelLimits& limits, RunMode wanted,
                  const Call& call);
 
+/// Whether stages over ranges, which share a barrier, are so small that they should share a kernel.
+bool is_small_stage(const AnyStage& stage, const KernelLimits& limits);
+
 /// Lays a stage out in a kernel of its own, or throws if no team can hold it.
 KernelPlan plan_own_kernel(const AnyStage& stage, const KernelLimits& limits);
 

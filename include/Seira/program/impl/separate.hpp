@@ -100,6 +100,13 @@ class Separate {
     m_after_abort = m_after_abort || Stage::impl_traits.may_abort;
   }
 
+  template <class Stage>
+  [[nodiscard]] bool is_small(Stage bound) const {
+    const typename Launcher<Exec>::Limits limits(
+        m_launcher, Launcher<Exec>::template entry<OwnJob<Stage>, typename Stage::Bounds>());
+    return is_small_stage(AnyStage(bound, bound.impl_label()), limits);
+  }
+
   /// For the next stage.
   template <class Count>
   void copy_count(const Count& count, const ShortText& label) {

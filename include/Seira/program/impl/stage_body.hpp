@@ -203,7 +203,7 @@ template <class Tag, class Functor, StageResult... Results>
 auto hold_reduction(const Call& call, const Functor& functor, const Results&... results) {
   if ((refers_to_scalar(results) || ...))
     call.fail("the result must be a View with memory, not a variable");
-  const auto held = [&] {
+  auto held = [&] {
     if constexpr (sizeof...(Results) <= 1) {
       return hold_one_result<Tag>(functor, results...);
     } else {

@@ -57,6 +57,8 @@ struct Footprint {
   /// How many teams it can keep busy, if its count is known.
   std::int64_t tasks = 0;
   bool unknown_count = false;
+  /// The threads of all blocks of ordered work, which tell how long it lasts.
+  double ordered_threads = 0;
   /// Bytes a team, by level.
   std::size_t scratch[2] = {0, 0};
   bool reduces = false;

@@ -51,7 +51,7 @@ class TeamReduce {
       add(value);
       if (first_lanes && Device::vector_lane() != 0) body.init(value);
     };
-    reduce(site, body, add_own, [&](Ref value) {
+    reduce(site, site.threads, body, add_own, [&](Ref value) {
       Value* const partial = slot(body, reinterpret_cast<Value*>(partials), group);
       for (int i = 0; i < body.length(); ++i) new (partial + i) Value(address(value)[i]);
     });
@@ -60,12 +60,31 @@ class TeamReduce {
   /// Joins the partial results, and stores the result.
   KOKKOS_FORCEINLINE_FUNCTION void finish(const Site<Exec>& site, const Body& body, char* partials,
                                           unsigned groups) const {
+    auto* const all = reinterpret_cast<Value*>(partials);
+    // A thread loads a few at once, and up to that many for each lane need no second subgroup.
+    constexpr unsigned few = is_gpu<Exec> && in_registers && sizeof(Value) <= 16 ? 4 : 1;
+    const int threads = groups <= few * subgroup && shuffles(site.threads) && in_registers
+                            ? subgroup
+                            : site.threads;
     const auto add = [&](Ref value) {
       SEIRA_NO_UNROLL
-      for (unsigned group = site.thread; group < groups; group += site.threads)
-        body.join(value, refer(slot(body, reinterpret_cast<Value*>(partials), group)));
+      for (unsigned first = site.thread; first < groups; first += few * threads) {
+        if constexpr (few == 1) {
+          body.join(value, refer(slot(body, all, first)));
+        } else {
+          Value loaded[few];
+          SEIRA_UNROLL
+          for (unsigned k = 0; k < few; ++k)
+            loaded[k] = all[Kokkos::min(first + k * threads, groups - 1)];
+          SEIRA_UNROLL
+          for (unsigned k = 0; k < few; ++k) {
+            if (first + k * threads < groups) body.join(value, loaded[k]);
+          }
+        }
+      }
     };
-    reduce(site, body, add, [&](Ref value) { body.finish(value); }, groups);
+    if (site.thread < threads)
+      reduce(site, threads, body, add, [&](Ref value) { body.finish(value); });
   }
 
  private:
@@ -73,19 +92,17 @@ class TeamReduce {
     return !AnyTeam || (is_gpu<Exec> ? threads % subgroup == 0 : threads == 1);
   }
 
-  /// The first thread calls `use`. Only the first `busy` threads have added anything. A barrier
-  /// must come before the next call.
+  /// For the team's first `threads`, which are one subgroup or all. The first calls `use`. A
+  /// barrier must come before the next call.
   template <class Add, class Use>
-  KOKKOS_FORCEINLINE_FUNCTION void reduce(const Site<Exec>& site, const Body& body, const Add& add,
-                                          const Use& use, unsigned busy = ~0U) const {
+  KOKKOS_FORCEINLINE_FUNCTION void reduce(const Site<Exec>& site, [[maybe_unused]] int threads,
+                                          const Body& body, const Add& add, const Use& use) const {
     if constexpr (in_registers) {
       Value value;
       body.init(value);
       add(value);
       if (shuffles(site.threads)) {
-        const int threads = busy <= subgroup ? subgroup : site.threads;
-        if (site.thread < threads)
-          BlockThreads<Exec>(site.thread, threads, slots(site)).join_to_first(body, value);
+        BlockThreads<Exec>(site.thread, threads, slots(site)).join_to_first(body, value);
       } else {
         new (slots(site) + site.thread) Value(value);
         join_slots(site, body);

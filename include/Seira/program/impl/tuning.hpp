@@ -11,7 +11,7 @@ namespace Seira::Impl {
 /// Of a GPU team, where no stage asks for a size.
 inline constexpr int usual_threads = 256;
 /// Stages over ranges are right with any team. Wider teams are fewer, and so meet sooner.
-inline constexpr int wider_teams[] = {384, 512, 768, 1024};
+inline constexpr int wider_teams[] = {384, 512, 640, 768, 1024};
 /// What Kokkos mostly gives a team functor under `AUTO`.
 inline constexpr int threads_for_auto = 128;
 /// Narrower teams cannot fill a multiprocessor, which holds only so many teams.
@@ -46,6 +46,11 @@ inline constexpr unsigned trips_between_checks = 1024;
 /// A stage's own kernel has this many times the teams that fit at once, if its teams have a cost
 /// to start or its count is not known.
 inline constexpr int waves_of_teams = 16;
+/// Concurrent stages share a kernel up to this many times the teams that fit at once.
+inline constexpr int most_shared_waves = 2;
+/// Ordered work whose blocks would fill more of the GPU than this lasts long, and so loses more by
+/// sharing its registers than a launch costs.
+inline constexpr double most_fused_ordered_fill = 0.75;
 /// More launches than this might fill the GPU's queue, and so make the host wait.
 inline constexpr double most_queued_launches = 512;
 /// A host that drives a program looks for its failure once in this many kernels.
@@ -58,14 +63,21 @@ inline constexpr int kernels_a_graph_trip = 24;
 namespace Assumed {
 inline constexpr double trips = 100;
 inline constexpr double round = 1;
-/// Of a round that a kernel with more resident teams would not need, and of any round.
-inline constexpr double loss_by_occupancy = 0.5;
-inline constexpr double loss_by_fixed_shares = 0.05;
 inline constexpr double team_at_a_barrier = 1.0 / 300;
+
+/// What one kernel loses: by a round that more resident teams would not need, by any round but the
+/// first, by each team of a crowded barrier, and by long ordered work.
+inline constexpr double loss_by_occupancy = 0.35;
+inline constexpr double loss_by_fixed_shares = 0.05;
+inline constexpr double loss_by_team = 1.0 / 600;
+inline constexpr double ordered_loss = 10;
+
+/// What separate kernels lose.
 inline constexpr double launch = 4;
 inline constexpr double node = 1;
+inline constexpr double end_of_reduction = 1.3;
 inline constexpr double graph = 30;
-inline constexpr double graph_decision = 4;
+inline constexpr double graph_decision = 5;
 inline constexpr double host_decision = 15;
 }  // namespace Assumed
 
