@@ -43,7 +43,41 @@ bool views(const Seira::Instance<>& a) {
   return host(n - 1, 2) == 1.5 && host(n, 2) == 0;
 }
 
+struct Double {
+  Numbers u;
+
+  KOKKOS_FUNCTION void operator()(int i) const { u(i) *= 2; }
+};
+
 bool programs(const Seira::Instance<>& a) {
+  const Numbers x = Seira::make_view<int*>(a, "x", n);
+  const auto sum = Seira::make_view<int>(a, "sum");
+
+  const auto grow = KOKKOS_LAMBDA(int i) { x(i) += i; };
+  const auto add = KOKKOS_LAMBDA(int i, int& part) { part += x(i); };
+  const auto small = KOKKOS_LAMBDA { return sum() < 1000000; };
+  const auto trip = Seira::sequence(Seira::stage("grow", n, grow),             // parallel_for
+                                    Seira::reduce_stage("add", n, add, sum));  // parallel_reduce
+  Seira::run(a, "growth", Seira::while_(small, trip).with_trip_limit(1000));
+  const int each_trip = n * (n - 1) / 2;
+  return read(a, sum).front() == (999999 / each_trip + 1) * each_trip;
+}
+
+bool concurrent_parts(const Seira::Instance<>& a) {
+  const std::vector<Numbers> patches{Seira::make_view<int*>(a, "left", n),
+                                     Seira::make_view<int*>(a, "right", 2 * n)};
+
+  const auto advance = [](const Numbers& u) {
+    return Seira::sequence(Seira::copy_stage("fill", u, 3),
+                           Seira::stage("double", u.size(), Double{u}));
+  };
+  std::vector<decltype(advance(patches[0]))> parts;
+  std::ranges::transform(patches, std::back_inserter(parts), advance);
+  Seira::run(a, "step", Seira::concurrent(parts));  // all fills, and then all doublings
+  return read(a, patches[0]).back() == 6 && read(a, patches[1]).back() == 6;
+}
+
+bool block_stages(const Seira::Instance<>& a) {
   using Block = Seira::StageMember<Exec>;
   const Numbers cells = Seira::make_view<int*>(a, "cells", 32 * n);
   const auto total = Seira::make_view<int>(a, "total");
@@ -160,7 +194,7 @@ bool declarations(const Seira::Instance<>& a, const Seira::Instance<>& b) {
 int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const auto a = Seira::make_instance("a");
-  return Example::verdict(instances(Exec()) && views(a) && programs(a) && scans(a) &&
-                          wavefronts(a) && sparse(a) && ordered_stages(a) &&
-                          declarations(a, Seira::make_instance("b")));
+  return Example::verdict(instances(Exec()) && views(a) && programs(a) && concurrent_parts(a) &&
+                          block_stages(a) && scans(a) && wavefronts(a) && sparse(a) &&
+                          ordered_stages(a) && declarations(a, Seira::make_instance("b")));
 }

@@ -12,7 +12,6 @@ namespace Seira::Perf {
 namespace {
 
 using Block = OrderedMember<Exec>;
-constexpr bool on_gpu = Subgroup<Exec>::size > 1;
 
 void hop_by_mailbox(benchmark::State& state) {
   const Instance<Exec> instance;

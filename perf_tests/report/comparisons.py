@@ -1,7 +1,7 @@
 """What docs/performance.md compares, and the goal for each comparison."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from results import BadResults, Results, geometric_mean
 
@@ -186,8 +186,8 @@ def cpu_applications(cpu: Results) -> list[Comparison]:
         (f"CG iteration, {rows} rows", "launches", f"cg_seira/side:{n}", f"cg_launches/side:{n}", 1)
         for rows, n in sizes
     ]
-    return [
-        dataclasses.replace(each, title=f"{each.title}, {threads}")
+    return compare(cpu, "program", programs(False)) + [
+        replace(each, title=f"{each.title}, {threads}")
         for threads, suffix in [("all cores", ""), ("2 threads", "_pair")]
         for each in compare(cpu, f"applications{suffix}", applications(False))
         + compare(cpu, f"program{suffix}", solves)
@@ -305,7 +305,6 @@ def cpu_table(cpu: Results) -> list[Comparison]:
         *rows,
         *compare(cpu, "lower", grids),
         *compare(cpu, "scan", functor_scans(1.2)),
-        *compare(cpu, "program", programs(False)),
         Comparison("dispatch", "Kokkos", dispatches[0], dispatches[1]),
         Comparison("message of 8 B, one way", "plain MPI", small[0], small[1], small_goal),
         Comparison("message of 8 MiB, one way", "plain MPI", large[0], large[1], 1 / 1.05),

@@ -153,9 +153,9 @@ def main() -> int:
         for name in set(options.only or []) - {job[0] for job in every}:
             parser.error(f"there is no {name}; there are {', '.join(job[0] for job in every)}")
         for name, command, settings in every:
-            # The two-thread run is for a host back end.
+            # The two-thread runs are for a host back end.
             if name not in (options.only or [name]) or (
-                name == "pair" and context["gpu"] and not options.only
+                name.endswith("pair") and context["gpu"] and not options.only
             ):
                 continue
             result, log = options.out / f"{name}.json", options.out / f"{name}.log"

@@ -104,7 +104,12 @@ std::optional<FusedLayout> fuse(const Survey& survey, const KernelLimits& limits
   for (const AnyStage& stage : survey.stages) {
     needs.add(stage.needs);
     if (needs.shared(limits.subgroup, usual_threads)) continue;
-    obstacle = "the team of stage \"" + stage.label->str() + "\" cannot be that of a shared kernel";
+    const TeamShape own = stage.needs.own(limits.subgroup, usual_threads);
+    obstacle = "stage \"" + stage.label->str() + "\" has a team size of " +
+               std::to_string(own.size) + " and a vector length of " +
+               std::to_string(own.vector_length) +
+               (limits.subgroup > 1 ? ", which the stages before it cannot share"
+                                    : ", and a CPU fuses only teams of one thread");
     return {};
   }
   const int most = limits.most_threads();
@@ -119,7 +124,7 @@ std::optional<FusedLayout> fuse(const Survey& survey, const KernelLimits& limits
   FusedLayout best(survey, limits, shape);
   if (best.unfit != nullptr) {
     obstacle =
-        "the scratch of stage \"" + best.unfit->label->str() + "\" does not fit a shared team";
+        "the scratch of stage \"" + best.unfit->label->str() + "\" is more than its team can have";
     return {};
   }
   if (limits.subgroup == 1 || !needs.any_team() || best.kernel.footprint.unknown_count ||

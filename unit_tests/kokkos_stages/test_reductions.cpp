@@ -61,6 +61,21 @@ TEST(Reductions, SumsAndAFunctorsOwnRules) {
   }
 }
 
+/// Its rules have no tag, so the reduction that has one is a plain sum.
+struct RuledWithoutTag {
+  KOKKOS_FUNCTION void operator()(Largest /*tag*/, int /*i*/, int& sum) const { ++sum; }
+  KOKKOS_FUNCTION void init(int& product) const { product = 1; }
+  KOKKOS_FUNCTION void join(int& to, const int& from) const { to *= from; }
+  KOKKOS_FUNCTION void final(int& product) const { product = -product; }
+};
+
+TEST(Reductions, RulesWithoutATagDoNotApplyUnderOne) {
+  const Cell<int> result("result");
+  run(busy_instance<Exec>(), "sum",
+      reduce_stage("sum", Kokkos::RangePolicy<Exec, Largest>(0, 100), RuledWithoutTag(), result));
+  EXPECT_EQ(value_of(result), 100);
+}
+
 struct Histogram {
   using value_type = int[];
   int value_count;
@@ -76,8 +91,8 @@ TEST(Reductions, ArraysThatFitFastScratchAndArraysThatDoNot) {
                 [&] { EXPECT_THAT(take(result), Each(30'000 / bins)); });
   }
   EXPECT_THAT(
-      error_of([] { (void)reduce_stage("h", 1, Histogram{3}, Vector<Exec, int>("bins", 4)); }),
-      HasSubstr("the result has 4 elements, but value_count is 3"));
+      error_of([] { (void)reduce_stage("h", 1, Histogram{5}, Vector<Exec, int>("bins", 4)); }),
+      HasSubstr("the result has 4 elements, but value_count is 5"));
 }
 
 /// Too large for shuffles, and with no result but what its `final` stores.

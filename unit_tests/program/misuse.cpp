@@ -20,6 +20,7 @@ void misuse([[maybe_unused]] const Seira::Instance<>& a,
              Seira::stage("", Kokkos::MDRangePolicy<Kokkos::Rank<2>>({0, 0}, {1, 1}), TakesInt()));
   Seira::run(a, "", Seira::single_stage("", TakesInt()));
   Seira::run(a, "", Seira::reduce_stage("", 1, TakesInt(), 0.0));
+  Seira::run(a, "", Seira::reduce_stage("", 1, TakesInt(), Kokkos::View<int*>()));
   (void)Seira::stage("", 1, TakesInt()).joined_by_all();
   (void)Seira::stage("", 1, TakesInt()).with_scratch(0, Kokkos::PerTeam(1));
 #endif

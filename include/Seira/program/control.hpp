@@ -97,7 +97,7 @@ template <ProgramCount Count, Program Body>
   return Impl::Repeat<Impl::CountType<Count>, Body>{
       {body},
       Impl::checked_count(trips, "the trip count", {"repeat", label}),
-      Impl::text_or_place(label)};
+      Impl::text_or_place(label, "repeat at ")};
 }
 
 }  // namespace Seira

@@ -28,8 +28,12 @@ template <StageRange Work, std::copy_constructible Functor, class... Results>
   constexpr bool stored = sizeof...(Results) > 0 ? (Impl::StageResult<Results> && ...)
                                                  : requires { typename Functor::value_type; };
   static_assert(stored,
-                "Seira: a reduction stage's result is a View or a reducer of one, not a variable");
-  if constexpr (stored) {
+                "Seira: a reduction stage needs a result that is a View or a reducer of one, and "
+                "not a variable");
+  constexpr bool ranked = (Impl::SuitsFunctor<Results, Functor> && ...);
+  static_assert(ranked,
+                "Seira: a result View has rank 0, or rank 1 if the functor has a value_count");
+  if constexpr (stored && ranked) {
     const Impl::Call call{"reduce_stage", label};
     return Impl::stage_over(
         call, work,

@@ -142,8 +142,8 @@ class TeamSpace : public SpaceOf<Policy> {
     static_assert(
         Callable,
         "Seira: a team stage's body is a const callable that takes the policy's work tag, "
-        "if any, a const Kokkos::TeamPolicy<Exec>::member_type&, and a reference to each "
-        "value that it reduces");
+        "if any, a const Kokkos::TeamPolicy<Exec>::member_type&, and a reference to each result's "
+        "value type");
   }
 
   template <class Exec>

@@ -106,11 +106,11 @@ template <class Count>
   }
 }
 
-/// The label, or where it was made if it is empty.
-inline ShortText text_or_place(const Label& label) {
+/// The label, or if it is empty, `what` and where it was made.
+inline ShortText text_or_place(const Label& label, const char* what = "") {
   if (!label.text().empty()) return ShortText::from(label.text());
   const std::string file = label.file();
-  return ShortText::from(file.substr(file.find_last_of('/') + 1) + ":" +
+  return ShortText::from(what + file.substr(file.find_last_of('/') + 1) + ":" +
                          std::to_string(label.line()));
 }
 

@@ -54,7 +54,7 @@ class RangeSpace : public IndexSpace<Policy> {
   static constexpr void require() {
     static_assert(Callable,
                   "Seira: a range stage's functor is a const callable that takes the policy's work "
-                  "tag, if any, an index, and a reference to each value that it reduces");
+                  "tag, if any, an index, and a reference to each result's value type");
   }
 
   template <class Exec, class Gate, class Call>
@@ -149,8 +149,8 @@ class BoxSpace : public IndexSpace<Policy> {
   static constexpr void require() {
     static_assert(Callable,
                   "Seira: an MDRange stage's functor is a const callable that takes the policy's "
-                  "work tag, if any, an index for each dimension, and a reference to each value "
-                  "that it reduces");
+                  "work tag, if any, an index for each dimension, and a reference to each result's "
+                  "value type");
   }
 
   template <class Exec, class Gate, class Call>

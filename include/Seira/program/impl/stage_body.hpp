@@ -71,7 +71,7 @@ struct ReducingBody {
   KOKKOS_FORCEINLINE_FUNCTION void init(Ref value) const {
     if constexpr (HasInit<Rules, Tag, Ref>) {
       rules().init(Tag(), value);
-    } else if constexpr (HasInit<Rules, Ref> && !has_unrelated_init) {
+    } else if constexpr (untagged && HasInit<Rules, Ref> && !has_unrelated_init) {
       rules().init(value);
     } else {
       for (int i = 0; i < length(); ++i) at(value, i) = Value();
@@ -81,7 +81,7 @@ struct ReducingBody {
   KOKKOS_FORCEINLINE_FUNCTION void join(Ref to, ConstRef from) const {
     if constexpr (HasJoin<Rules, Tag, Ref, ConstRef>) {
       rules().join(Tag(), to, from);
-    } else if constexpr (HasJoin<Rules, Ref, ConstRef>) {
+    } else if constexpr (untagged && HasJoin<Rules, Ref, ConstRef>) {
       rules().join(to, from);
     } else {
       for (int i = 0; i < length(); ++i) at(to, i) += at(from, i);
@@ -91,7 +91,7 @@ struct ReducingBody {
   KOKKOS_FORCEINLINE_FUNCTION void finish(Ref value) const {
     if constexpr (HasFinal<Rules, Tag, Ref>) {
       rules().final(Tag(), value);
-    } else if constexpr (HasFinal<Rules, Ref>) {
+    } else if constexpr (untagged && HasFinal<Rules, Ref>) {
       rules().final(value);
     }
     if constexpr (Kokkos::is_view_v<Target> && is_array) {
@@ -114,6 +114,8 @@ struct ReducingBody {
  private:
   static constexpr bool by_reducer = Kokkos::is_reducer_v<Target>;
   using Rules = std::conditional_t<by_reducer, Target, Functor>;
+  /// Under a tag, a functor's members without one belong to its other reductions.
+  static constexpr bool untagged = by_reducer || std::is_void_v<Tag>;
 
   /// An application's class may have an `init(int)` that has nothing to do with reductions.
   static constexpr bool has_unrelated_init = !is_array && HasInit<Rules, Value>;
@@ -178,6 +180,12 @@ struct SeveralResultsBody<Functor, std::index_sequence<Place...>, Reducers...> {
 template <class T>
 concept StageResult = Kokkos::is_view_v<T> || Kokkos::is_reducer_v<T>;
 
+/// An array has a rank-1 View, and takes its length from the functor.
+template <class Result, class Functor>
+concept SuitsFunctor =
+    !Kokkos::is_view_v<Result> || Result::rank() == 0 ||
+    (Result::rank() == 1 && requires(const Functor& functor) { functor.value_count; });
+
 template <class Functor, class Result>
 struct DeclaredValue {
   using type = typename Result::value_type;
@@ -213,12 +221,13 @@ auto hold_reduction(const Call& call, const Functor& functor, const Results&... 
     }
   }();
   held->for_result_views([&](const auto& view) {
-    if (std::cmp_not_equal(view.size(), held->length()) && view.data() != nullptr) {
+    if (std::cmp_less(view.size(), held->length()) && view.data() != nullptr) {
       call.fail("the result has " + std::to_string(view.size()) + " elements, but value_count is " +
                 std::to_string(held->length()));
     }
     if (view.data() == nullptr && held->length() != 0)
-      call.fail("the result must be a View with memory, not a variable");
+      call.fail("the result must be a View with memory, and this one has none");
+    if (held->length() < 0) call.fail("value_count is negative");
   });
   return held;
 }

@@ -72,7 +72,7 @@ struct UnboundStage : ProgramPart {
     using Body = typename Work::Body;
     using Functor = decltype(Body::functor);
     constexpr bool suits = Work::template runs_on<Exec>;
-    static_assert(suits, "Seira: the policy's execution space is not the instance's");
+    static_assert(suits, "Seira: the policy's or functor's execution space is not the instance's");
     constexpr bool callable =
         is_callable<Functor, typename Space::Tag, typename Space::template Arguments<Exec>,
                     typename Body::Results>;
@@ -128,11 +128,23 @@ struct TagOf<Work> {
   using type = typename Work::work_tag;
 };
 
+/// Over a count, Kokkos runs a functor on the execution space that it names.
+template <class Functor>
+struct SpaceNamedBy {
+  using type = void;
+};
+template <class Functor>
+  requires Kokkos::is_execution_space_v<typename Functor::execution_space>
+struct SpaceNamedBy<Functor> {
+  using type = typename Functor::execution_space;
+};
+
 /// A stage over what `Kokkos::parallel_for` takes, or over a count in a View.
 template <class Work, class Body>
 auto stage_over(const Call& call, const Work& work, const Held<Body>& body) {
   if constexpr (ProgramCount<Work>) {
-    return make_stage(call, checked_count(work, "the count", call), RangeSpace<NoPolicy>(), body);
+    return make_stage<typename SpaceNamedBy<decltype(Body::functor)>::type>(
+        call, checked_count(work, "the count", call), RangeSpace<NoPolicy>(), body);
   } else {
     using Named = typename Work::execution_space;
     const auto checked = [&](double units) {
