@@ -46,8 +46,7 @@ case $mode in
       -isystem "$overlay" -c "$file" -o "$output" "$@"
     ;;
   hip)
-    # Device code is generated for gfx942; the host side is checked.
-    clang++-19 "${hip[@]}" --cuda-host-only -fsyntax-only "$file"
+    # Device code is generated for gfx942. tidy checks the host side.
     # Without the device libraries every kernel calls unknown functions. Clang charges each such call
     # the registers of the file's largest function, so it warns about the occupancy of sound kernels
     # too. docs/building.md names the case in which the warning is true.

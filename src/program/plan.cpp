@@ -68,10 +68,8 @@ class FusedLayout {
       }
       const double rounds = std::ceil(load.tasks / kernel.teams);
       const double fewest = std::ceil(load.tasks * kernel.shape.threads() / m_concurrency);
-      const double crowd = std::min<double>(load.tasks, kernel.teams) - most_polled_arrivals;
       const double lost = Assumed::loss_by_occupancy * std::max(0.0, rounds - fewest) +
-                          Assumed::loss_by_fixed_shares * std::max(0.0, rounds - 1) +
-                          Assumed::loss_by_team * std::max(0.0, crowd);
+                          Assumed::loss_by_fixed_shares * std::max(0.0, rounds - 1);
       return lost - std::max(0.0, launch - Assumed::round * fewest) -
              (load.reduces ? Assumed::end_of_reduction : 0);
     });
@@ -213,6 +211,7 @@ KernelPlan plan_own_kernel(const AnyStage& stage, const KernelLimits& limits) {
   if (gpu && !stage.is_ordered && !footprint.reduces && footprint.scratch[1] == 0) {
     const bool costly = stage.may_abort || footprint.unknown_count;
     teams = costly ? teams * waves_of_teams : std::numeric_limits<int>::max();
+    plan.in_waves = costly && (footprint.unknown_count || footprint.tasks > teams);
   }
   plan.teams = static_cast<int>(footprint.unknown_count ? teams : std::min(teams, footprint.tasks));
   return plan;

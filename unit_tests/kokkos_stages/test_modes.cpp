@@ -61,6 +61,22 @@ TEST(Modes, CountedLoopsMakeEveryTrip) {
   }
 }
 
+TEST(Modes, ACountInAViewMayHaveAnySize) {
+  const auto instance = busy_instance<Exec>();
+  const Cell<int> count("count");
+  for (const int size : {0, 1, 300'000, 1'234'567, on_gpu<Exec> ? 300'000'001 : 3}) {
+    Kokkos::deep_copy(count, size);
+    for (const RunOptions& way : {fused, separate}) {
+      const Add add{Words("words", size + 1)};
+      run(instance, "counted", stage("add", count, add), way);
+      const auto words = to_vector(add.words);
+      EXPECT_EQ(std::find_if(words.begin(), words.end(), [](unsigned word) { return word != 1; }) -
+                    words.begin(),
+                size);
+    }
+  }
+}
+
 struct SlowAbort {
   Cell<int> started;
 

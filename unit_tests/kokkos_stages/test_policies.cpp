@@ -123,6 +123,11 @@ TEST(Policies, DivisionByMultiplication) {
     std::uint64_t quotient = whole;
     ASSERT_EQ(Impl::Divisor(divisor).take(quotient), whole % divisor);
     ASSERT_EQ(quotient, whole / divisor);
+    const auto short_divisor = static_cast<std::uint32_t>(1 + divisor % 0x7FFFFFFF);
+    const auto short_whole = static_cast<std::uint32_t>(whole % 0x80000000);
+    std::uint32_t short_quotient = short_whole;
+    ASSERT_EQ(Impl::Divisor(short_divisor).take(short_quotient), short_whole % short_divisor);
+    ASSERT_EQ(short_quotient, short_whole / short_divisor);
   }
 }
 

@@ -155,6 +155,22 @@ TEST(Reductions, SeveralResultsOverABox) {
               HasSubstr("not a variable"));
 }
 
+struct Weigh {
+  KOKKOS_FUNCTION void operator()(std::int64_t i, std::int64_t j, std::int64_t& sum) const {
+    sum += 2 * i + j;
+  }
+};
+
+TEST(Reductions, ABoxOfMoreThanFourBillionPoints) {
+  constexpr std::int64_t side = on_gpu<Exec> ? 70'001 : 701;
+  using Box = Kokkos::MDRangePolicy<Exec, Kokkos::Rank<2>, Kokkos::IndexType<std::int64_t>>;
+  const Cell<std::int64_t> sum("sum");
+  for (const Box& box : {Box({0, 0}, {side, side}), Box({0, 0}, {side, side}, {32, 3})}) {
+    run(busy_instance<Exec>(), "huge", reduce_stage("weigh", box, Weigh(), sum));
+    EXPECT_THAT(take(sum), ElementsAre(3 * side * (side * (side - 1) / 2)));
+  }
+}
+
 struct ByTeams {
   KOKKOS_FUNCTION void operator()(const Team& team, int& sum) const {
     // Every vector lane adds this, and Kokkos counts it once.

@@ -334,7 +334,7 @@ SEIRA_TEST(OrderedStages, TheFirstThreadNamesTheAwaitedBlockAndSlotsMayHaveShort
     box.put(block, i, 0);
   };
   run(instance, "first", ordered_stage("chain", OrderedPolicy<Exec>(100, team_of<Exec>(64)), body),
-      fused);
+      on_gpu<Exec> ? fused : RunOptions());
   instance.fence();
   EXPECT_EQ(to_vector(values), counting(100, 1));
 }

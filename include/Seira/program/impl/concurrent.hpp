@@ -32,8 +32,14 @@ struct SharedStage {
   template <class Crew>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool impl_run(Crew& crew) const {
     crew.skip_stage();
-    return tasks == 0 ||
-           (crew.begin_stage(tasks) && run_tasks(crew.site(), crew.rank, crew.size()));
+    if (tasks == 0) return true;
+    if (!crew.begin_stage(tasks)) return false;
+    const auto site = crew.site();
+    return site.template for_tasks<Self::impl_traits.may_abort>(crew.rank, crew.size(), tasks,
+                                                                [&](unsigned task) {
+                                                                  run_task(site, task);
+                                                                  return true;
+                                                                });
   }
 
   template <class Exec>
@@ -41,7 +47,9 @@ struct SharedStage {
                                                   const OwnLaunch& launch) const {
     const Site<Exec> site(worker);
     unless_failed<Self::impl_traits.may_abort>(site, launch.after_abort, [&] {
-      (void)run_tasks(site, static_cast<unsigned>(arrival.ticket), worker.protocol.teams);
+      launch.for_own_tasks<Self::impl_traits.may_abort>(
+          site, static_cast<unsigned>(arrival.ticket), tasks,
+          [&](unsigned task) { run_task(site, task); });
     });
   }
 
@@ -56,15 +64,10 @@ struct SharedStage {
 
  private:
   template <class Exec>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool run_tasks(const Site<Exec>& site, unsigned first,
-                                                           unsigned step) const {
-    return site.template for_tasks<Self::impl_traits.may_abort>(
-        first, step, tasks, [&](unsigned task) {
-          static_cast<const Self&>(*this).impl_run_task(site, task);
-          // The next task may divide the scratch in another way.
-          if (has_scratch) site.barrier();
-          return true;
-        });
+  KOKKOS_FORCEINLINE_FUNCTION void run_task(const Site<Exec>& site, unsigned task) const {
+    static_cast<const Self&>(*this).impl_run_task(site, task);
+    // The next task may divide the scratch in another way.
+    if (has_scratch) site.barrier();
   }
 };
 

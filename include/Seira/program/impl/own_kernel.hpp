@@ -19,6 +19,30 @@ struct OwnLaunch {
   unsigned groups = 1;
   /// An earlier kernel of the run may have failed.
   bool after_abort = false;
+  /// The teams that fit at once, if the launch has several times as many and they must loop; else
+  /// 0.
+  unsigned wave = 0;
+
+  /// Calls `run(task)` for a team's tasks. Each wave takes half of what is left, so the last teams
+  /// are short, and the GPU stays full until the end.
+  template <bool MayAbort, class Exec, class Run>
+  KOKKOS_FORCEINLINE_FUNCTION void for_own_tasks(const Site<Exec>& site, unsigned rank,
+                                                 unsigned tasks, const Run& run) const {
+    auto step = static_cast<unsigned>(site.worker.protocol.teams);
+    unsigned first = rank;
+    if (wave > 0) {
+      const unsigned number = rank / wave;
+      const unsigned rounds = (tasks + wave - 1) / wave;
+      first = (rounds - (rounds >> number)) * wave + (rank - number * wave);
+      if (rank + wave < step)
+        tasks = Kokkos::min(tasks, (rounds - (rounds >> (number + 1))) * wave);
+      step = wave;
+    }
+    (void)site.template for_tasks<MayAbort>(first, step, tasks, [&](unsigned task) {
+      run(task);
+      return true;
+    });
+  }
 };
 
 template <class Stage>

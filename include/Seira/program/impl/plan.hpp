@@ -87,6 +87,8 @@ struct KernelPlan {
   int resident_teams = 0;
   /// See `CrewSetup`.
   int reserve = 0;
+  /// See `OwnLaunch::wave`.
+  bool in_waves = false;
 };
 
 struct RunPlan {

@@ -75,14 +75,15 @@ class RangeSpace : public IndexSpace<Policy> {
   Offset m_begin;
 };
 
-/// Divides numbers below 2^63 by a multiplication, since a GPU has no instruction for it.
+/// Divides numbers below 2^31 or 2^63 by a multiplication, since a GPU has no instruction for it.
 class Divisor {
  public:
   Divisor() = default;
   explicit Divisor(std::uint64_t value)
       : m_value(value),
         m_shift(static_cast<int>(std::bit_width(value - 1))),
-        m_magic(static_cast<std::uint64_t>((((Wide{1} << m_shift) - value) << 64) / value + 1)) {}
+        m_magic(static_cast<std::uint64_t>((((Wide{1} << m_shift) - value) << 64) / value + 1)),
+        m_short_magic(static_cast<std::uint32_t>(((m_magic - 1) >> 32) + 1)) {}
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::uint64_t value() const { return m_value; }
 
@@ -92,6 +93,13 @@ class Divisor {
     number = (static_cast<std::uint64_t>(Wide{whole} * m_magic >> 64) + whole) >> m_shift;
     return whole - number * m_value;
   }
+  /// The divisor is below 2^31 too.
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t take(std::uint32_t& number) const {
+    const std::uint32_t whole = number;
+    number =
+        (static_cast<std::uint32_t>(std::uint64_t{whole} * m_short_magic >> 32) + whole) >> m_shift;
+    return whole - number * static_cast<std::uint32_t>(m_value);
+  }
 
  private:
   using Wide = __uint128_t;
@@ -99,6 +107,7 @@ class Divisor {
   std::uint64_t m_value = 1;
   int m_shift = 0;
   std::uint64_t m_magic = 1;
+  std::uint32_t m_short_magic = 1;
 };
 
 /// A `Kokkos::MDRangePolicy`. A CPU's units are its tiles. A GPU's are the points of one tile after
@@ -159,7 +168,10 @@ class BoxSpace : public IndexSpace<Policy> {
     Index index[rank];
     if constexpr (gpu) {
       const std::uint64_t unit = std::uint64_t{task.number} * task.site.threads + task.site.thread;
-      if (unit < task.split.units && find_point(unit, index)) apply(call, index, Axes());
+      if (unit >= task.split.units) return;
+      const bool is_short = task.split.units < std::uint64_t{1} << 31;
+      if (is_short ? find_point(static_cast<std::uint32_t>(unit), index) : find_point(unit, index))
+        apply(call, index, Axes());
     } else {
       for (std::uint64_t unit = task.begin(); unit < task.end(); ++unit) {
         Index begin[rank];
@@ -178,15 +190,17 @@ class BoxSpace : public IndexSpace<Policy> {
 
  private:
   /// False for a point of a tile that lies beyond the range.
-  KOKKOS_FORCEINLINE_FUNCTION bool find_point(std::uint64_t unit, Index (&index)[rank]) const {
-    std::uint64_t tile = unit;
-    std::uint64_t point = m_tiled ? m_volume.take(tile) : unit;
+  template <class Size>
+  KOKKOS_FORCEINLINE_FUNCTION bool find_point(Size unit, Index (&index)[rank]) const {
+    Size tile = unit;
+    Size point = m_tiled ? m_volume.take(tile) : unit;
     bool inside = true;
     SEIRA_UNROLL
     for (int axis = 0; axis < rank; ++axis) {
-      std::uint64_t offset = axis + 1 < rank ? m_tile[axis].take(point) : point;
+      Size offset = axis + 1 < rank ? m_tile[axis].take(point) : point;
       if (m_tiled) {
-        offset += (axis + 1 < rank ? m_tiles[axis].take(tile) : tile) * m_tile[axis].value();
+        offset += (axis + 1 < rank ? m_tiles[axis].take(tile) : tile) *
+                  static_cast<Size>(m_tile[axis].value());
         inside = inside && static_cast<std::int64_t>(offset) < m_extent[axis];
       }
       index[axis] = static_cast<Index>(m_lower[axis] + static_cast<std::int64_t>(offset));

@@ -177,7 +177,10 @@ class Separate {
   bool take_memory(const KernelPlan& plan, OwnLaunch& launch) {
     m_partial_bytes = std::max(m_partial_bytes, plan.footprint.partial_bytes * plan.teams);
     m_level_one_bytes = std::max(m_level_one_bytes, m_launcher.level_one_bytes(plan));
-    launch = {m_words, m_partials, static_cast<unsigned>(plan.teams), m_after_abort};
+    launch = {m_words, m_partials, static_cast<unsigned>(plan.teams), m_after_abort,
+              plan.in_waves && plan.teams <= m_launcher.max_teams
+                  ? static_cast<unsigned>(plan.resident_teams)
+                  : 0};
     return plan.teams > 0 && !rehearsing();
   }
 

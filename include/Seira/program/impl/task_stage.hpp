@@ -103,9 +103,8 @@ struct TaskStage : ProgramPart {
             : split;
     if constexpr (!Body::reduces) {
       unless_failed<may_abort>(site, launch.after_abort, [&] {
-        (void)site.template for_tasks<may_abort>(rank, teams, now.tasks, [&](unsigned task) {
+        launch.for_own_tasks<may_abort>(site, rank, now.tasks, [&](unsigned task) {
           run_task({site, now, label, task}, open_gate(site));
-          return true;
         });
       });
     } else {

@@ -45,7 +45,7 @@ inline constexpr unsigned trips_between_checks = 1024;
 
 /// A stage's own kernel has this many times the teams that fit at once, if its teams have a cost
 /// to start or its count is not known.
-inline constexpr int waves_of_teams = 16;
+inline constexpr int waves_of_teams = 10;
 /// Concurrent stages share a kernel up to this many times the teams that fit at once.
 inline constexpr int most_shared_waves = 2;
 /// Ordered work whose blocks would fill more of the GPU than this lasts long, and so loses more by
@@ -66,10 +66,9 @@ inline constexpr double round = 1;
 inline constexpr double team_at_a_barrier = 1.0 / 300;
 
 /// What one kernel loses: by a round that more resident teams would not need, by any round but the
-/// first, by each team of a crowded barrier, and by long ordered work.
-inline constexpr double loss_by_occupancy = 0.35;
+/// first, and by long ordered work.
+inline constexpr double loss_by_occupancy = 0.2;
 inline constexpr double loss_by_fixed_shares = 0.05;
-inline constexpr double loss_by_team = 1.0 / 600;
 inline constexpr double ordered_loss = 10;
 
 /// What separate kernels lose.
