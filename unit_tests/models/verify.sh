@@ -11,7 +11,8 @@ cd "$folder"
 # verify PATTERN [DEFINE]...
 verify() {
   spin -a "${@:2}" "$model.pml" >result || { cat result; exit 1; }
-  cc -O1 -w -DSAFETY -DNOFAIR -DMEMLIM=4096 -o pan pan.c
+  # A fault is found sooner than the verifier could be optimised.
+  cc "-O$([ "$1" = 'errors: 0' ] && echo 1 || echo 0)" -w -DSAFETY -DNOFAIR -DMEMLIM=4096 -o pan pan.c
   ./pan -n -w24 -m10000 >result || true
   if ! grep -q "$1" result || grep -qi -e 'depth too small' -e 'reached -DMEMLIM' result; then
     echo "$model ${*:2}: expected \"$1\", but got:"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <Seira/ordered/member.hpp>
 #include <Seira/program/impl/block_threads.hpp>
 #include <Seira/program/impl/faults.hpp>
 
