@@ -70,9 +70,9 @@ TEST(Modes, ACountInAViewMayHaveAnySize) {
       const Add add{Words("words", size + 1)};
       run(instance, "counted", stage("add", count, add), way);
       const auto words = to_vector(add.words);
-      EXPECT_EQ(std::find_if(words.begin(), words.end(), [](unsigned word) { return word != 1; }) -
-                    words.begin(),
-                size);
+      EXPECT_EQ(
+          std::ranges::find_if(words, [](unsigned word) { return word != 1; }) - words.begin(),
+          size);
     }
   }
 }
