@@ -23,15 +23,18 @@ file(GLOB comm_sources CONFIGURE_DEPENDS src/comm/*.cpp)
 file(GLOB_RECURSE comm_headers CONFIGURE_DEPENDS include/Seira/comm/*.hpp)
 list(APPEND comm_headers ${PROJECT_SOURCE_DIR}/include/Seira/comm.hpp)
 file(GLOB sparse_sources CONFIGURE_DEPENDS src/sparse/*.cpp)
-list(REMOVE_ITEM seira_sources ${comm_sources})
+file(GLOB mpi_check_sources CONFIGURE_DEPENDS src/mpi_check/*.cpp)
+list(REMOVE_ITEM seira_sources ${comm_sources} ${mpi_check_sources})
 list(REMOVE_ITEM seira_headers ${comm_headers})
 
 # Most of a source's compile time is Kokkos's headers, so sources are compiled in groups.
-set_source_files_properties(${seira_sources} ${comm_sources} PROPERTIES UNITY_GROUP core)
+set_source_files_properties(${seira_sources} ${comm_sources} ${mpi_check_sources}
+                            PROPERTIES UNITY_GROUP core)
 set_source_files_properties(${sparse_sources} PROPERTIES UNITY_GROUP sparse)
 
+# A further argument is the kind of library.
 function(seira_add_library name exported sources headers)
-  add_library(${name} ${sources})
+  add_library(${name} ${ARGN} ${sources})
   add_library(Seira::${exported} ALIAS ${name})
   target_sources(${name} PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${headers})
   target_compile_features(${name} PUBLIC cxx_std_20)
@@ -52,6 +55,13 @@ if(SEIRA_HAS_COMM)
     target_include_directories(seira_comm SYSTEM PRIVATE ${SEIRA_NCCL_INCLUDE_DIR})
     target_link_libraries(seira_comm PRIVATE ${SEIRA_NCCL_LIBRARY})
   endif()
+
+  # Its functions must replace MPI's in any order of linking. So it is a static library of one
+  # object, which the option pulls in.
+  seira_add_library(seira_mpi_check mpi_check "${mpi_check_sources}" "" STATIC)
+  target_link_libraries(seira_mpi_check PUBLIC seira MPI::MPI_CXX PRIVATE ${CMAKE_DL_LIBS})
+  target_compile_definitions(seira_mpi_check PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_options(seira_mpi_check INTERFACE LINKER:-u,seira_mpi_check)
 endif()
 
 include(cmake/Install.cmake)

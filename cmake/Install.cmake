@@ -4,7 +4,7 @@ set(seira_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Seira)
 install(TARGETS seira EXPORT SeiraTargets FILE_SET HEADERS)
 install(EXPORT SeiraTargets NAMESPACE Seira:: DESTINATION ${seira_package_dir})
 if(SEIRA_HAS_COMM)
-  install(TARGETS seira_comm EXPORT SeiraCommTargets FILE_SET HEADERS)
+  install(TARGETS seira_comm seira_mpi_check EXPORT SeiraCommTargets FILE_SET HEADERS)
   install(EXPORT SeiraCommTargets NAMESPACE Seira:: DESTINATION ${seira_package_dir})
 endif()
 configure_package_config_file(cmake/SeiraConfig.cmake.in SeiraConfig.cmake

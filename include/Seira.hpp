@@ -8,6 +8,7 @@
 #include <Seira/algorithms/wavefront.hpp>
 #include <Seira/instance/access.hpp>
 #include <Seira/instance/deep_copy.hpp>
+#include <Seira/instance/dual_view.hpp>
 #include <Seira/instance/instance.hpp>
 #include <Seira/instance/make_view.hpp>
 #include <Seira/instance/mirror.hpp>

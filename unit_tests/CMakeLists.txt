@@ -26,6 +26,7 @@ endfunction()
 # These need no OpenMP to be concurrent, so ThreadSanitizer can judge them.
 seira_add_tests(seira_threading_tests threading instance/*.cpp ordered/protocol.cpp)
 seira_add_tests(seira_tests kernels ordered/test_*.cpp perf_tests/*.cpp)
+seira_add_tests(seira_drop_in_tests kernels drop_in/*.cpp)
 seira_add_tests(seira_sparse_tests kernels sparse/*.cpp)
 seira_add_tests(seira_algorithm_tests kernels algorithms/*.cpp)
 seira_add_tests(seira_program_tests kernels program/test_*.cpp)
@@ -41,17 +42,31 @@ endif()
 if(TARGET Seira::comm)
   include(../docs/examples/mpi/MpiTests.cmake)
   add_executable(seira_comm_tests comm/main.cpp comm/test_transfers.cpp comm/test_order.cpp
-                                  comm/test_errors.cpp comm/test_races.cpp)
+                                  comm/test_errors.cpp comm/test_races.cpp comm/test_plain_mpi.cpp)
   target_include_directories(seira_comm_tests PRIVATE .)
-  target_link_libraries(seira_comm_tests PRIVATE Seira::comm seira_support GTest::gmock)
+  target_link_libraries(seira_comm_tests PRIVATE Seira::comm Seira::mpi_check seira_support
+                                                 GTest::gmock)
   set_target_properties(seira_comm_tests PROPERTIES UNITY_BUILD ON)
   seira_set_warnings(seira_comm_tests)
   set(comm_tests $<TARGET_FILE:seira_comm_tests>)
   seira_add_mpi_test(Comm "1;2;4" ${comm_tests} --gtest_filter=-Huge*)
   seira_add_mpi_test(Comm.Funneled "1;2" ${comm_tests} --gtest_filter=-Huge* funneled kokkos-first)
   seira_add_mpi_test(Comm.Checked "1;2" ${CMAKE_COMMAND} -E env SEIRA_CHECK=throw ${comm_tests}
-                     --gtest_filter=CommRaces*:*.Collectives)
+                     --gtest_filter=CommRaces*:PlainMpi*:*.Collectives)
   seira_add_mpi_test(Comm.Huge 2 ${comm_tests} --gtest_filter=Huge* kokkos-first)
+
+  include(check/PlantBugs.cmake)
+  set(example_folder ${PROJECT_SOURCE_DIR}/docs/examples/mpi)
+  seira_plant_bugs(${example_folder}/plate_after.cpp planted_bugs.cpp)
+  add_executable(seira_planted_bugs ${CMAKE_CURRENT_BINARY_DIR}/planted_bugs.cpp)
+  target_include_directories(seira_planted_bugs PRIVATE ${example_folder})
+  # MPI comes first, as it may in an application.
+  target_link_libraries(seira_planted_bugs PRIVATE MPI::MPI_CXX Seira::comm Seira::mpi_check)
+  foreach(bug RANGE 5)
+    seira_add_mpi_test(Checker.PlantedBug${bug} 1 ${CMAKE_COMMAND} -E env BUG=${bug}
+                       ${CMAKE_CURRENT_SOURCE_DIR}/check/planted_bugs.sh
+                       $<TARGET_FILE:seira_planted_bugs>)
+  endforeach()
 endif()
 
 function(seira_add_script_test name)
@@ -153,6 +168,7 @@ find_package(Python3 3.11 COMPONENTS Interpreter QUIET)
 if(Python3_FOUND)
   seira_add_script_test(Layers Python3::Interpreter -B layers_test.py)
   seira_add_script_test(Docs.CodeAndLinks Python3::Interpreter -B docs_test.py)
+  seira_add_script_test(Docs.ThePortChangesLittle Python3::Interpreter -B check/port_test.py)
   seira_add_script_test(Report Python3::Interpreter -B perf_tests/report_test.py)
 endif()
 

@@ -12,6 +12,7 @@ ORDER = ["base", "backend", "instance", "ordered", "program"]
 MAY_INCLUDE = {layer: ORDER[: place + 1] for place, layer in enumerate(ORDER)}
 MAY_INCLUDE |= {layer: [*ORDER, layer] for layer in ["algorithms", "sparse", "comm"]}
 MAY_INCLUDE["check"] = [*MAY_INCLUDE["instance"], "check"]
+MAY_INCLUDE["mpi_check"] = MAY_INCLUDE["instance"]
 UMBRELLAS = ["Seira/comm.hpp"]
 BACK_END = re.compile(
     r"KOKKOS_ENABLE_\w+|__CUDA\w*|__HIP\w*|__NVCC__|_OPENMP|Kokkos::Impl|desul::|\bomp_\w+"

@@ -37,7 +37,7 @@ include(mpi/MpiTests.cmake)
 if(TARGET Seira::comm)
   file(GLOB mpi_examples CONFIGURE_DEPENDS mpi/*.cpp)
   foreach(source ${mpi_examples})
-    seira_add_example(name ${source} Seira::comm)
+    seira_add_example(name ${source} "Seira::comm;Seira::mpi_check")
     seira_add_mpi_test(Example.${name} "1;2;4" $<TARGET_FILE:example_${name}>)
     seira_add_mpi_test(Example.${name}.Checked 2 ${CMAKE_COMMAND} -E env SEIRA_CHECK=throw
                        $<TARGET_FILE:example_${name}>)

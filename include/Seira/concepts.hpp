@@ -4,10 +4,14 @@
 // What Seira's templates require of Kokkos's types.
 
 #include <Kokkos_Core.hpp>
+#include <Seira/impl/containers.hpp>
 
 #include <concepts>
+#include <cstddef>
+#include <cstdint>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 namespace Seira {
 
@@ -23,6 +27,21 @@ concept AnyView = Kokkos::is_view_v<T>;
 template <class T>
 concept WritableView = AnyView<T> && !std::is_const_v<typename T::value_type>;
 
+/// A `View`, a class derived from one, a `DynRankView` or an `OffsetView`.
+template <class T>
+concept ViewLike = requires(const T& view) { Impl::plain_view(view); };
+
+template <class T>
+concept WritableViewLike = ViewLike<T> && !std::is_const_v<typename T::value_type>;
+
+template <class T>
+concept AnyDualView = ViewLike<typename T::t_dev> && ViewLike<typename T::t_host>;
+
+/// One of those, or a container that Seira refuses with a message, such as a `ScatterView`.
+template <class T>
+concept KokkosContainer =
+    ExecutionSpace<typename T::execution_space> && !Kokkos::is_space<T>::value;
+
 template <class T>
 concept TriviallyCopyable = std::is_trivially_copyable_v<T>;
 
@@ -34,19 +53,39 @@ concept VectorOn = Kokkos::is_view_v<T> && T::rank() == 1 &&
 template <class T, class Exec>
 concept WritableVectorOn = VectorOn<T, Exec> && !std::is_const_v<typename T::value_type>;
 
-/// A View or subview, or a `std::span` for memory that has none.
+/// A View, a subview or a `DualView`, or a `std::span` for memory that has none.
 template <class T>
-concept Declarable =
-    Kokkos::is_view_v<T> || std::same_as<T, std::span<typename T::element_type, T::extent>>;
+concept Declarable = ViewLike<T> || AnyDualView<T> ||
+                     std::same_as<T, std::span<typename T::element_type, T::extent>>;
 
-/// Extents, or one Kokkos layout that holds them.
+/// A count or an extent: whatever Kokkos converts to `std::size_t`.
+template <class T>
+concept SizeArgument = std::convertible_to<const T&, std::size_t>;
+
+/// Extents, one Kokkos layout that holds them, or an `OffsetView`'s pairs of first and last index.
 template <class... Args>
-concept ViewShape = (std::integral<Args> && ...) ||
-                    (sizeof...(Args) == 1 && (Kokkos::is_array_layout_v<Args> && ...));
+concept ViewShape = (SizeArgument<Args> && ...) ||
+                    (sizeof...(Args) == 1 && (Kokkos::is_array_layout_v<Args> && ...)) ||
+                    (std::convertible_to<Args, std::pair<std::int64_t, std::int64_t>> && ...);
+
+/// What `Kokkos::view_alloc` returns.
+template <class T>
+concept ViewProperties = requires { T::has_label; };
+
+/// The same, or a single property that Kokkos takes in its place.
+template <class T>
+concept ViewPropertyArgument = ViewProperties<T> || Kokkos::is_space<T>::value ||
+                               std::same_as<const T, decltype(Kokkos::WithoutInitializing)> ||
+                               std::same_as<const T, decltype(Kokkos::SequentialHostInit)> ||
+                               std::same_as<const T, decltype(Kokkos::AllowPadding)>;
 
 /// What a dispatch iterates over: a count, or a Kokkos policy.
 template <class T>
-concept CountOrPolicy = std::integral<T> || Kokkos::is_execution_policy_v<T>;
+concept CountOrPolicy = SizeArgument<T> || Kokkos::is_execution_policy_v<T>;
+
+/// All that Kokkos asks of a functor's type is that it can be copied.
+template <class T>
+concept KernelFunctor = std::is_copy_constructible_v<T>;
 
 /// A reducer, a View, a pointer, or a variable that can be written.
 template <class T>

@@ -3,7 +3,6 @@
 
 #include <Seira/impl/access_list.hpp>
 
-#include <array>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -28,12 +27,17 @@ class Label {
       : m_text(text != nullptr ? text : ""), m_file(file), m_line(line) {}
 
   /// With what the operation touches, for the checker.
-  Label(std::string text, Accesses first, Accesses second = {}, const char* file = __builtin_FILE(),
+  Label(std::string text, const Accesses& first, const Accesses& second = {},
+        const char* file = __builtin_FILE(), int line = __builtin_LINE())
+      : Label(std::move(text), first, second, Accesses(), Accesses(), file, line) {}
+  Label(std::string text, const Accesses& first, const Accesses& second, const Accesses& third,
+        const Accesses& fourth = {}, const char* file = __builtin_FILE(),
         int line = __builtin_LINE())
-      : m_text(std::move(text)),
-        m_file(file),
-        m_line(line),
-        m_accesses{std::move(first), std::move(second)} {}
+      : m_text(std::move(text)), m_file(file), m_line(line) {
+    for (const Accesses* const each : {&first, &second, &third, &fourth}) {
+      if (each->impl_list) m_accesses = Impl::joined(m_accesses.get(), *each->impl_list);
+    }
+  }
 
   /// A copy that has `text` if it has none.
   [[nodiscard]] Label impl_or_else(std::string text) const {
@@ -42,7 +46,8 @@ class Label {
     return label;
   }
 
-  [[nodiscard]] const std::array<Accesses, 2>& impl_accesses() const noexcept { return m_accesses; }
+  /// Null if it declares nothing.
+  [[nodiscard]] const Impl::AccessList* impl_accesses() const noexcept { return m_accesses.get(); }
   [[nodiscard]] const std::string& text() const noexcept { return m_text; }
   [[nodiscard]] const char* file() const noexcept { return m_file; }
   [[nodiscard]] int line() const noexcept { return m_line; }
@@ -51,7 +56,7 @@ class Label {
   std::string m_text;
   const char* m_file;
   int m_line;
-  std::array<Accesses, 2> m_accesses;
+  std::shared_ptr<const Impl::AccessList> m_accesses;
 };
 
 }  // namespace Seira

@@ -15,9 +15,17 @@ namespace {
 using Range = Kokkos::RangePolicy<Exec>;
 using Doubles = Kokkos::View<double*>;
 
+/// Adds one, whatever the policy. It is as large as an application's class if `Ballast` is.
+template <int Ballast = 1>
 struct AddOne {
   double* data;
+  char ballast[Ballast] = {};
+
   KOKKOS_FUNCTION void operator()(int i) const { data[i] += 1; }
+  KOKKOS_FUNCTION void operator()(int i, int j) const { (*this)(i + j); }
+  KOKKOS_FUNCTION void operator()(const Kokkos::TeamPolicy<Exec>::member_type& team) const {
+    (*this)(team.league_rank());
+  }
 };
 
 Exec plain_instance() {
@@ -29,26 +37,50 @@ void require_count(benchmark::State& state, const Doubles& cell, int per_iterati
           to_vector(cell).front() == static_cast<double>(per_iteration * (state.iterations() + 1)));
 }
 
-template <bool WithSeira>
+enum class Over : std::uint8_t { Count, Range, Box, Teams };
+
+/// A policy of one index, on an instance if one is given.
+template <Over Kind, class... Instance>
+auto one_index(const Instance&... exec) {
+  if constexpr (Kind == Over::Box) {
+    return Kokkos::MDRangePolicy<Exec, Kokkos::Rank<2>>(exec..., {0, 0}, {1, 1});
+  } else if constexpr (Kind == Over::Teams) {
+    return Kokkos::TeamPolicy<Exec>(exec..., 1, 1);
+  } else if constexpr (Kind == Over::Range || sizeof...(exec) > 0) {
+    return Range(exec..., 0, 1);
+  } else {
+    return 1;
+  }
+}
+
+template <bool WithSeira, Over Kind, int Ballast = 1>
 void dispatch(benchmark::State& state) {
   constexpr int launches = 1000;
   const Exec exec = plain_instance();
   const Instance<Exec> instance(exec);
   const Doubles cell("cell", 1);
-  const AddOne add{cell.data()};
+  const AddOne<Ballast> add{cell.data()};
   time_steps(state, launches, [&] {
     for (int i = 0; i < launches; ++i) {
       if constexpr (WithSeira) {
-        parallel_for(instance, "add", 1, add);
+        parallel_for(instance, "add", one_index<Kind>(), add);
       } else {
-        Kokkos::parallel_for("add", Range(exec, 0, 1), add);
+        Kokkos::parallel_for("add", one_index<Kind>(exec), add);
       }
     }
   });
   require_count(state, cell, launches);
 }
-BENCHMARK(dispatch<true>)->Name("dispatch_seira")->Apply(manual_time);
-BENCHMARK(dispatch<false>)->Name("dispatch_kokkos")->Apply(manual_time);
+BENCHMARK(dispatch<true, Over::Count>)->Name("dispatch_seira")->Apply(manual_time);
+BENCHMARK(dispatch<false, Over::Count>)->Name("dispatch_kokkos")->Apply(manual_time);
+BENCHMARK(dispatch<true, Over::Range>)->Name("dispatch_range_seira")->Apply(manual_time);
+BENCHMARK(dispatch<false, Over::Range>)->Name("dispatch_range_kokkos")->Apply(manual_time);
+BENCHMARK(dispatch<true, Over::Box>)->Name("dispatch_box_seira")->Apply(manual_time);
+BENCHMARK(dispatch<false, Over::Box>)->Name("dispatch_box_kokkos")->Apply(manual_time);
+BENCHMARK(dispatch<true, Over::Teams>)->Name("dispatch_teams_seira")->Apply(manual_time);
+BENCHMARK(dispatch<false, Over::Teams>)->Name("dispatch_teams_kokkos")->Apply(manual_time);
+BENCHMARK(dispatch<true, Over::Range, 1024>)->Name("dispatch_large_seira")->Apply(manual_time);
+BENCHMARK(dispatch<false, Over::Range, 1024>)->Name("dispatch_large_kokkos")->Apply(manual_time);
 
 /// What each dispatch spends on the checker and the trace when both are off.
 void checker_switched_off(benchmark::State& state) {
@@ -59,7 +91,7 @@ void checker_switched_off(benchmark::State& state) {
     for (int i = 0; i < calls; ++i) {
       const Impl::CheckScope checked(Impl::queue_of(instance), {"parallel_for", label},
                                      [&](Impl::Uses& uses) { uses.search(i); });
-      std::array<Accesses, 2> declared;
+      Accesses declared;
       benchmark::DoNotOptimize(declared);
     }
   });
@@ -137,7 +169,7 @@ void ping_pong(benchmark::State& state) {
   const std::vector instances{make_instance<Exec>("ping"), make_instance<Exec>("pong")};
   const std::vector plain{plain_instance(), plain_instance()};
   const Doubles cell("cell", 1);
-  const AddOne add{cell.data()};
+  const AddOne<> add{cell.data()};
   time_steps(state, hops, [&] {
     for (int i = 0; i < hops; ++i) {
       if constexpr (ByEvents) {
@@ -170,10 +202,10 @@ void temporaries(benchmark::State& state) {
     for (int i = 0; i < rounds; ++i) {
       if constexpr (WithSeira) {
         const Doubles temporary = make_view<double*>(instances[t], "temporary", size);
-        parallel_for(instances[t], "add", size, AddOne{temporary.data()});
+        parallel_for(instances[t], "add", size, AddOne<>{temporary.data()});
       } else {
         const Doubles temporary(Kokkos::view_alloc(plain[t], "temporary"), size);
-        Kokkos::parallel_for("add", Range(plain[t], 0, size), AddOne{temporary.data()});
+        Kokkos::parallel_for("add", Range(plain[t], 0, size), AddOne<>{temporary.data()});
       }
     }
   };

@@ -88,7 +88,16 @@ def gpu_sparse(gpu: Results) -> list[Comparison]:
 
 
 def gpu_instances() -> list[Pair]:
-    pairs: list[Pair] = [("dispatch", "Kokkos", "dispatch_seira", "dispatch_kokkos", 1 / 1.05)]
+    pairs: list[Pair] = [
+        (f"dispatch {what}", "Kokkos", f"dispatch{kind}_seira", f"dispatch{kind}_kokkos", 1 / 1.05)
+        for what, kind in [
+            ("over a count", ""),
+            ("over a RangePolicy", "_range"),
+            ("over an MDRangePolicy", "_box"),
+            ("over a TeamPolicy", "_teams"),
+            ("of a 1 KiB functor over a RangePolicy", "_large"),
+        ]
+    ]
     for size, kib, goal in [("8 KiB", 8, 3), ("8 MiB", 8192, 15)]:
         for how, init, busy, wanted in [
             ("", 1, 0, goal),

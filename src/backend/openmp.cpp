@@ -2,6 +2,7 @@
 
 #include <Seira/backend/openmp/queue.hpp>
 
+#include <algorithm>
 #include <future>
 
 namespace Seira::Impl {
@@ -9,30 +10,40 @@ namespace Seira::Impl {
 #ifdef KOKKOS_ENABLE_OPENMP
 
 // Worker threads share no thread-local state with the thread that opens their region, but they
-// inherit its run-time schedule. Kokkos never uses that schedule, so its chunk size carries the
-// mark: a rare value plus the nesting level at which the mark was set.
+// inherit its default allocator. The mark is an allocator that behaves exactly as OpenMP's own
+// does, so the application's regions run as they would without it. One that has chosen another
+// allocator keeps it, and goes unmarked.
 namespace {
-constexpr int mark = 0x5E1A00;
-constexpr int level_mask = 0xFF;
-constexpr int max_threads = 512;  // the size of Kokkos's table of threads
-}  // namespace
 
-RegionMark::RegionMark() noexcept {
-  omp_sched_t kind{};
-  omp_get_schedule(&kind, &m_chunk);
-  m_kind = static_cast<int>(kind);
-  omp_set_schedule(omp_sched_guided, mark + omp_get_level());
+constexpr int max_threads = 512;  // the size of Kokkos's table of threads
+constexpr int no_level = -1;
+
+/// The nesting level at which the calling thread set the mark.
+thread_local int marked_level = no_level;
+
+omp_allocator_handle_t mark() {
+  static const omp_allocator_handle_t allocator =
+      omp_init_allocator(omp_default_mem_space, 0, nullptr);
+  return allocator;
 }
 
-RegionMark::~RegionMark() { omp_set_schedule(static_cast<omp_sched_t>(m_kind), m_chunk); }
+}  // namespace
+
+RegionMark::RegionMark() noexcept
+    : m_outermost(omp_get_default_allocator() == omp_default_mem_alloc) {
+  if (!m_outermost) return;
+  marked_level = omp_get_level();
+  omp_set_default_allocator(mark());
+}
+
+RegionMark::~RegionMark() {
+  if (!m_outermost) return;
+  marked_level = no_level;
+  if (omp_get_default_allocator() == mark()) omp_set_default_allocator(omp_default_mem_alloc);
+}
 
 bool RegionMark::inside_marked_region() noexcept {
-  const int level = omp_get_level();
-  if (level == 0) return false;
-  omp_sched_t kind{};
-  int chunk = 0;
-  omp_get_schedule(&kind, &chunk);
-  return (chunk & ~level_mask) == mark && level > (chunk & level_mask);
+  return omp_get_level() > std::max(marked_level, 0) && omp_get_default_allocator() == mark();
 }
 
 Kokkos::OpenMP Backend<Kokkos::OpenMP>::create(const InstanceOptions& options, const Call& call) {

@@ -3,6 +3,8 @@
 #include <Seira/backend/view_record.hpp>
 
 #include <cstdint>
+#include <string_view>
+#include <typeinfo>
 
 namespace Seira::Impl {
 
@@ -47,6 +49,22 @@ ViewRecord::~ViewRecord() {
     Kokkos::Tools::deallocateData(Kokkos::Tools::make_space_handle(m_space), m_label, m_alloc_ptr,
                                   size());
   }
+}
+
+// The header begins with the address of the record, whose type ends with that of the elements. In a
+// mangled name, an arithmetic type is one letter, and each E closes a list of template arguments.
+std::size_t element_size_in(const void* data, std::uintptr_t record) {
+  const Base* own = nullptr;
+  std::memcpy(static_cast<void*>(&own), header_before(const_cast<void*>(data)),
+              sizeof(std::uintptr_t));
+  if (own == nullptr || reinterpret_cast<std::uintptr_t>(own) != record) return 0;
+  const std::string_view name = typeid(*own).name();
+  const std::size_t last = name.find_last_not_of('E');
+  if (name.find("ViewValueFunctor") == std::string_view::npos || name[last - 1] != 'E') return 0;
+  const auto among = [&](std::string_view letters) {
+    return letters.find(name[last]) != std::string_view::npos;
+  };
+  return among("abch") ? 1 : among("st") ? 2 : among("fij") ? 4 : among("dlmxy") ? 8 : 0;
 }
 
 }  // namespace Seira::Impl

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 // An operation or a wait of the host's, from its beginning to its end.
+#include <Seira/instance/impl/buffer.hpp>
 #include <exception>
-#include <optional>
 
+#include "captures.hpp"
 #include "checker.hpp"
-#include "contents.hpp"
 
 namespace Seira::Impl::Check {
 
@@ -39,32 +39,24 @@ class Work final : public Activity {
         m_site(site_of(call)),
         m_fences(uses.fences) {
     admit_exact(uses);
-    m_before = take_checksums(0);
+    for (const Capture& capture : m_captures) capture.list_watches(m_checker.most_bytes, m_watches);
+    m_sums.resize(2 * m_watches.size());
+    take_checksums(0);
     m_start.time = m_checker.trace.now();
   }
 
   void end() override {
-    std::vector<std::uint64_t> after;
-    if (!failed()) after = take_checksums(1);
-    if (!failed() && m_sums.size() > 0) {
-      after.resize(m_sums.size());
-      copy_bytes(m_queue.stream(), after.data(), m_sums.data(),
-                 after.size() * sizeof(std::uint64_t));
+    if (!failed()) take_checksums(1);
+    if (!failed() && m_gpu_sums.size() > 0) {
+      copy_bytes(m_queue.stream(), m_sums.data(), m_gpu_sums.data(),
+                 m_sums.size() * sizeof(std::uint64_t));
       m_queue.stream().fence("Seira::check");
-      m_before.assign(after.begin(), after.begin() + std::ssize(m_captures));
-      after.erase(after.begin(), after.begin() + std::ssize(m_captures));
     }
     const std::lock_guard lock(m_checker.mutex);
     Track& track = *m_checker.track_of(m_queue);
     m_checker.trace.slice(m_start, "operation", m_site);
-    std::vector<Record> records;
-    for (std::size_t i = 0; !failed() && i < m_captures.size(); ++i) {
-      const Known& known = m_captures[i];
-      const Region whole{known.first, {{static_cast<std::int64_t>(known.bytes), 1}}};
-      if (alive(known))
-        records.push_back({{whole, m_before[i] != after[i], known.label}, true, m_site});
-    }
-    if (!records.empty()) m_checker.admit(std::move(records), track);
+    if (std::vector<Record> records = inferred_records(); !failed() && !records.empty())
+      m_checker.admit(std::move(records), track);
     if (!m_fences) return;
     m_checker.trace.slice({m_start.row, m_checker.trace.now()}, "fence", m_site);
     track.clock.complete();
@@ -80,26 +72,26 @@ class Work final : public Activity {
     for (const Uses::Closure& closure : uses.closures) {
       // Those of earlier closures stay, whatever this one's label declares.
       const std::ptrdiff_t earlier = std::ssize(m_captures);
-      if (searches) find_captures(m_checker.ledger, closure.bytes, track.asynchronous, m_captures);
+      if (searches) find_captures(m_checker.ledger, closure, track.asynchronous, m_captures);
       if (closure.label != nullptr) take_declarations(*closure.label, earlier, uses);
     }
     take_declarations(m_call.label, 0, uses);
     m_checker.admit(exact_records(std::move(uses.exact), m_site), track);
   }
 
-  /// Puts what a label declares in place of the captures, from `first` on, of the same allocations.
+  /// Puts what a label declares in place of the captures, from `first` on, of the same allocations,
+  /// or of all if the declaration is complete.
   void take_declarations(const Label& label, std::ptrdiff_t first, Uses& uses) {
-    for (const Accesses& declared : label.impl_accesses()) {
-      if (!declared.impl_list) continue;
-      for (const Access& access : declared.impl_list->items) {
-        const auto holds_it = [&](const Known& known) {
-          return access.region.first - known.first < known.bytes;
-        };
-        m_captures.erase(std::remove_if(m_captures.begin() + first, m_captures.end(), holds_it),
-                         m_captures.end());
-        uses.exact.push_back(access);
-      }
-    }
+    const AccessList* const declared = label.impl_accesses();
+    if (declared == nullptr) return;
+    const auto settled = [&](const Capture& capture) {
+      return declared->complete || std::ranges::any_of(declared->items, [&](const Access& access) {
+               return access.region.first - capture.allocation.first < capture.allocation.bytes;
+             });
+    };
+    m_captures.erase(std::remove_if(m_captures.begin() + first, m_captures.end(), settled),
+                     m_captures.end());
+    uses.exact.insert(uses.exact.end(), declared->items.begin(), declared->items.end());
   }
 
   [[nodiscard]] bool alive(const Known& known) const {
@@ -107,22 +99,42 @@ class Work final : public Activity {
     return now != nullptr && now->serial == known.serial;
   }
 
-  /// A GPU's stay in `m_sums`, those of round 0 first.
-  std::vector<std::uint64_t> take_checksums(std::size_t round) {
-    std::vector<std::uint64_t> sums;
+  /// Round 0 is before the kernel, and round 1 after it. A GPU's stay in `m_gpu_sums`.
+  void take_checksums(std::size_t round) {
+    if (m_watches.empty()) return;
     std::unique_lock lock(m_checker.mutex);
-    for (Known& known : m_captures) {
-      if (!alive(known)) known.bytes = 0;
-      if (!m_queue.stream().asynchronous()) sums.push_back(checksum(known));
+    auto watch = m_watches.begin();
+    for (const Capture& capture : m_captures) {
+      // A kernel may hold the address of a View that has been freed meanwhile.
+      if (!alive(capture.allocation)) std::fill_n(watch, capture.watch_count(), Watch());
+      watch += static_cast<std::ptrdiff_t>(capture.watch_count());
+    }
+    if (!m_queue.stream().asynchronous()) {
+      std::ranges::transform(m_watches, m_sums.data() + round * m_watches.size(),
+                             [](const Watch& each) { return each.sum(); });
+      return;
     }
     lock.unlock();
-    if (sums.size() == m_captures.size()) return sums;
     if (round == 0) {
-      m_sums = {m_queue, 2 * m_captures.size(), m_call};
-      zero_bytes(m_queue.stream(), m_sums.data(), m_sums.size() * sizeof(std::uint64_t));
+      m_gpu_sums = {m_queue, m_sums.size(), m_call};
+      zero_bytes(m_queue.stream(), m_gpu_sums.data(), m_sums.size() * sizeof(std::uint64_t));
     }
-    enqueue_checksums(m_queue, m_captures, m_sums.data() + round * m_captures.size());
-    return sums;
+    enqueue_checksums(m_queue, m_watches, m_gpu_sums.data() + round * m_watches.size());
+  }
+
+  [[nodiscard]] std::vector<Record> inferred_records() const {
+    std::vector<std::uint64_t> changes(m_watches.size());
+    for (std::size_t i = 0; i < changes.size(); ++i)
+      changes[i] = m_sums[changes.size() + i] - m_sums[i];
+    std::span<const std::uint64_t> rest = changes;
+    std::vector<Record> records;
+    for (const Capture& capture : m_captures) {
+      for (Access& access : capture.accesses(rest.first(capture.watch_count()))) {
+        if (alive(capture.allocation)) records.push_back({std::move(access), true, m_site});
+      }
+      rest = rest.subspan(capture.watch_count());
+    }
+    return records;
   }
 
   Operation m_operation;
@@ -131,9 +143,11 @@ class Work final : public Activity {
   Site m_site;
   bool m_fences;
   Trace::Spot m_start;
-  std::vector<Known> m_captures;
-  std::vector<std::uint64_t> m_before;
-  Buffer<std::uint64_t> m_sums;
+  std::vector<Capture> m_captures;
+  std::vector<Watch> m_watches;
+  /// Those of round 0, and then those of round 1.
+  std::vector<std::uint64_t> m_sums;
+  Buffer<std::uint64_t> m_gpu_sums;
 };
 
 /// It covers what had been submitted when it began, even if it ends by throwing a launch's failure.
@@ -179,6 +193,8 @@ Activity* begin_wait(Queue* queue, const std::shared_ptr<const Point>& point, co
 }
 
 Activity* begin_silence() { return new Activity; }
+
+bool silent() { return silence > 0; }
 
 void end(Activity* activity) { std::unique_ptr<Activity>(activity)->end(); }
 

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "checker.hpp"
 
+#include <cxxabi.h>
 #include <Seira/backend/tool_events.hpp>
+#include <charconv>
 #include <cstdlib>
 #include <iostream>
 
 namespace Seira::Impl {
 namespace Check {
 namespace {
-
-constexpr std::size_t most_reports = 1000;
 
 std::string setting(const char* name) {
   const char* const text = std::getenv(name);
@@ -81,13 +81,9 @@ int Checker::row_of(Track& track) {
 }
 
 void Checker::report(const std::vector<Race>& races) {
-  if (mode == Mode::Throw && !races.empty()) throw Error(races.back().describe());
-  for (const Race& race : races) {
-    if (m_reported.size() == most_reports || !m_reported.insert(race.identity()).second) continue;
-    std::cerr << race.describe() + (m_reported.size() == most_reports
-                                        ? "\nSeira: further races are not reported\n"
-                                        : "\n");
-  }
+  if (races.empty()) return;
+  if (mode == Mode::Throw) throw Error(describe(races));
+  std::cerr << reports.add(races);
 }
 
 void Checker::admit(std::vector<Record> records, const std::shared_ptr<Timeline>& timeline,
@@ -97,6 +93,7 @@ void Checker::admit(std::vector<Record> records, const std::shared_ptr<Timeline>
   std::vector<Race> races;
   for (Record& record : records) {
     record.timeline = timeline;
+    ledger.learn_shape(record.access);
     ledger.find_races(record, clock, races);
   }
   report(races);
@@ -146,6 +143,12 @@ void start(const Call& call) {
   if (checks() && check != "1" && check != "throw")
     call.fail("SEIRA_CHECK is \"" + check + "\", but must be 0, 1 or throw");
   checker.mode = !checks() ? Mode::Off : check == "throw" ? Mode::Throw : Mode::Report;
+  if (const std::string bytes = setting("SEIRA_CHECK_BYTES"); !bytes.empty()) {
+    const char* const end = bytes.data() + bytes.size();
+    const auto [stop, error] = std::from_chars(bytes.data(), end, checker.most_bytes);
+    if (error != std::errc() || stop != end || checker.most_bytes < 1)
+      call.fail("SEIRA_CHECK_BYTES is \"" + bytes + "\", but must be a whole number above 0");
+  }
   const std::string path = setting("SEIRA_TRACE");
   if (!path.empty() && !checker.trace.open(path))
     call.fail("cannot write the file of SEIRA_TRACE, \"" + path + '"');
@@ -157,6 +160,8 @@ void start(const Call& call) {
 void finish() {
   Checker& checker = Checker::get();
   const std::lock_guard lock(checker.mutex);
+  std::cerr << checker.reports.summary();
+  checker.mode = Mode::Off;
   if (!checker.trace.close())
     std::cerr << "Seira: the file of SEIRA_TRACE could not be written in full\n";
 }
@@ -174,6 +179,18 @@ void released(const void* data) {
   Checker& checker = Checker::get();
   const std::lock_guard lock(checker.mutex);
   checker.ledger.remove(reinterpret_cast<std::uintptr_t>(data));
+}
+
+void learn_shape(const Access& whole) {
+  Checker& checker = Checker::get();
+  const std::lock_guard lock(checker.mutex);
+  checker.ledger.learn_shape(whole);
+}
+
+std::string name_of(const std::type_info& type) {
+  const std::unique_ptr<char, decltype(&std::free)> name(
+      abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), &std::free);
+  return name ? name.get() : type.name();
 }
 
 std::size_t retained() {

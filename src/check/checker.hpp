@@ -5,9 +5,9 @@
 
 #include <Seira/instance/impl/check_hooks.hpp>
 #include <mutex>
-#include <set>
 
 #include "ledger.hpp"
+#include "reports.hpp"
 #include "trace.hpp"
 
 namespace Seira::Impl::Check {
@@ -43,7 +43,7 @@ struct Checker {
   Track& new_track(Queue& queue, std::string name);
   int row_of(Track& track);
 
-  /// Prints each pair once, or throws.
+  /// Prints the first of each group, or throws.
   void report(const std::vector<Race>& races);
   /// Checks the accesses of one operation, and keeps them unless it throws.
   void admit(std::vector<Record> records, const std::shared_ptr<Timeline>& timeline, Clock& clock);
@@ -55,12 +55,14 @@ struct Checker {
 
   std::recursive_mutex mutex;
   Mode mode = Mode::Off;
+  /// How much of one View a checksum reads.
+  std::int64_t most_bytes = 4 << 20;
   Ledger ledger;
+  Reports reports;
   Trace trace;
   std::vector<std::shared_ptr<Track>> tracks;
 
  private:
-  std::set<std::string> m_reported;
   bool m_displaced = false;
 };
 

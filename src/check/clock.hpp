@@ -17,9 +17,11 @@ namespace Seira::Impl::Check {
 
 /// The operations of one instance, or one transfer, counted from 1.
 struct Timeline {
+  enum Kind : std::uint8_t { Instance, Transfer, PlainMpi };
+
   /// Of the instance; a transfer has that of its communicator.
   std::string name;
-  bool transfer = false;
+  Kind kind = Instance;
   std::uint64_t issued = 0;
   std::uint64_t completed = 0;
 };

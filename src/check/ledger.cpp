@@ -11,50 +11,21 @@ namespace {
 constexpr std::size_t many_records = 128;
 constexpr std::size_t most_records = 1024;
 
-std::string quoted_name(const std::string& text) { return '"' + text + '"'; }
-
-std::string tell(const Record& record) {
-  std::string text = record.access.writes ? "written" : record.inferred ? "captured" : "read";
-  text += " by " + record.site.call;
-  if (!record.site.label.empty()) text += " " + quoted_name(record.site.label);
-  text += record.timeline ? " on instance " + quoted_name(record.timeline->name) : " on the host";
-  return record.site.place.empty() ? text : text + " at " + record.site.place;
+bool has_side(const Access& access, Side side) {
+  return (static_cast<int>(access.side) & static_cast<int>(side)) != 0;
 }
 
-std::string remedy(const Record& earlier, const Record& later) {
-  const std::string& first = earlier.timeline->name;
-  if (earlier.timeline->transfer) {
-    const bool queued = later.timeline && !later.timeline->transfer;
-    return (queued ? later.timeline->name + ".wait(request)" : "request.wait()") +
-           " between the two";
-  }
-  std::string fence = first + ".fence() between the two";
-  if (!later.timeline) return fence;
-  if (later.timeline->transfer)
-    return "the option {.after = {" + first + ".record()}} on the transfer, or " + fence;
-  return later.timeline->name + ".wait(" + first + ".record()) or " + fence;
+bool conflict(const Access& one, const Access& other) {
+  return (one.writes || other.writes) && !(one.atomic && other.atomic) && has_side(one, other.side);
+}
+
+/// Whether all that conflicts with `earlier` conflicts with `later` too.
+bool covers(const Access& later, const Access& earlier) {
+  return (later.writes || !earlier.writes) && (!later.atomic || earlier.atomic) &&
+         (later.side == earlier.side || later.side == Side::Both) && later.region == earlier.region;
 }
 
 }  // namespace
-
-std::string Race::describe() const {
-  const bool possible = earlier.inferred || later.inferred;
-  return std::string(possible ? "Seira: possible race on " : "Seira: race on ") +
-         (view.empty() ? "unlabelled memory" : "View " + quoted_name(view)) + "\n  first " +
-         tell(earlier) + "\n  then " + tell(later) + "\n  to mend it: " + remedy(earlier, later) +
-         (possible
-              ? "\n  if they use different parts, declare those with Seira::reads and Seira::writes"
-              : "");
-}
-
-std::string Race::identity() const {
-  const auto name = [](const Site& site) {
-    return site.call + '\n' + site.label + '\n' + site.place + '\n';
-  };
-  const std::string one = name(earlier.site);
-  const std::string other = name(later.site);
-  return std::min(one, other) + std::max(one, other) + view;
-}
 
 void Ledger::add(Known allocation) {
   allocation.serial = ++m_serial;
@@ -76,10 +47,34 @@ Ledger::Entry& Ledger::entry_at(std::uintptr_t address) {
   return known != nullptr ? m_allocations.at(known->first) : m_elsewhere;
 }
 
+Mirroring* Ledger::mirroring_at(std::uintptr_t address) {
+  return find(address) != nullptr ? &entry_at(address).mirroring : nullptr;
+}
+
+void Ledger::learn_shape(const Access& access) {
+  // Kokkos may round the size of an allocation up to a whole word.
+  constexpr std::int64_t slack = 8;
+  const auto entry = m_allocations.find(access.region.first);
+  if (entry == m_allocations.end() || !access.counted) return;
+  Known& known = entry->second.known;
+  const auto bytes = [](const Region& region) {
+    std::int64_t product = 1;
+    for (const Region::Axis& axis : region.axes) product *= axis.count;
+    return product;
+  };
+  const bool has_axes = known.shape && known.shape->axes[1] != Region::Axis();
+  if (has_axes ? bytes(access.region) <= bytes(*known.shape)
+               : std::cmp_less_equal(bytes(access.region) + slack, known.bytes)) {
+    return;
+  }
+  known.shape = access.region;
+  known.record = access.record;
+}
+
 void Ledger::find_races(const Record& record, const Clock& clock, std::vector<Race>& races) {
   const Entry& entry = entry_at(record.access.region.first);
   for (const Record& earlier : entry.records) {
-    if ((earlier.access.writes || record.access.writes) &&
+    if (conflict(earlier.access, record.access) &&
         !clock.follows(earlier.timeline, earlier.epoch) &&
         earlier.access.region.intersects(record.access.region)) {
       races.push_back(
@@ -90,12 +85,15 @@ void Ledger::find_races(const Record& record, const Clock& clock, std::vector<Ra
 
 // Whatever races with a record that is dropped here races with the new one too.
 void Ledger::keep(Record record, const Clock& clock) {
-  std::vector<Record>& records = entry_at(record.access.region.first).records;
+  Entry& entry = entry_at(record.access.region.first);
+  if (record.access.writes && has_side(record.access, Side::Device) &&
+      record.timeline->kind != Timeline::PlainMpi)
+    entry.mirroring.device_is_newer = true;
+  std::vector<Record>& records = entry.records;
   const bool crowded = records.size() > many_records;
   std::erase_if(records, [&](const Record& earlier) {
     if (earlier.epoch <= earlier.timeline->completed) return true;
-    return (record.access.writes || !earlier.access.writes) &&
-           earlier.inferred == record.inferred && earlier.access.region == record.access.region &&
+    return covers(record.access, earlier.access) && earlier.inferred == record.inferred &&
            (crowded || earlier.site == record.site) &&
            clock.follows(earlier.timeline, earlier.epoch);
   });

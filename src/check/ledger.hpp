@@ -22,7 +22,7 @@ struct Site {
 
 struct Record {
   Access access;
-  /// Found in a closure, so that its region is the whole allocation.
+  /// Found in a closure, or for some other reason perhaps more than what is really touched.
   bool inferred = false;
   Site site;
   /// Null for the host.
@@ -35,9 +35,7 @@ struct Race {
   Record earlier;
   Record later;
 
-  [[nodiscard]] std::string describe() const;
-  /// The same for both orders of the pair.
-  [[nodiscard]] std::string identity() const;
+  [[nodiscard]] bool definite() const { return !earlier.inferred && !later.inferred; }
 };
 
 /// Memory of one View.
@@ -48,6 +46,22 @@ struct Known {
   std::uint64_t serial = 0;
   std::string label;
   std::string space;
+  /// Of the View that it was made for, once a call has named that View.
+  std::optional<Region> shape = {};
+  /// As in `Access`.
+  std::uintptr_t record = 0;
+
+  [[nodiscard]] Region whole() const { return {first, {{static_cast<std::int64_t>(bytes), 1}}}; }
+};
+
+/// Of an allocation that would be two on a GPU: a View, and its mirror.
+struct Mirroring {
+  /// Whether it is known to be one.
+  bool seen = false;
+  /// Whether an operation has written it since the two were last in step.
+  bool device_is_newer = false;
+  /// Its checksum at that time.
+  std::optional<std::uint64_t> sum_in_step = {};
 };
 
 class Ledger {
@@ -56,6 +70,11 @@ class Ledger {
   void remove(std::uintptr_t first);
   void forget_allocations() { m_allocations.clear(); }
   [[nodiscard]] const Known* find(std::uintptr_t address) const;
+
+  /// Null outside known allocations.
+  [[nodiscard]] Mirroring* mirroring_at(std::uintptr_t address);
+  /// Takes an access's shape as its allocation's, if it covers that.
+  void learn_shape(const Access& access);
 
   /// Appends the earlier accesses that conflict with this one and that `clock` does not follow.
   void find_races(const Record& record, const Clock& clock, std::vector<Race>& races);
@@ -67,6 +86,7 @@ class Ledger {
   struct Entry {
     Known known;
     std::vector<Record> records = {};
+    Mirroring mirroring = {};
   };
 
   [[nodiscard]] Entry& entry_at(std::uintptr_t address);

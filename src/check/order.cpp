@@ -4,8 +4,7 @@
 
 #include "checker.hpp"
 
-namespace Seira::Impl {
-namespace Check {
+namespace Seira::Impl::Check {
 
 void name_queue(Queue& queue, const Label& label, bool fresh) {
   Checker& checker = Checker::get();
@@ -56,7 +55,7 @@ std::shared_ptr<const Point> transfer(Queue& queue, const Call& call, std::vecto
   }
   const Site site = site_of(call);
   checker.admit(exact_records(std::move(accesses), site),
-                std::make_shared<Timeline>(Timeline{track.name, true}), end.clock);
+                std::make_shared<Timeline>(Timeline{track.name, Timeline::Transfer}), end.clock);
   checker.trace.slice(end.spot, "transfer", site);
   return std::make_shared<const Point>(std::move(end));
 }
@@ -67,16 +66,4 @@ void reached(const std::shared_ptr<const Point>& point) {
   point->clock.complete();
 }
 
-}  // namespace Check
-
-void check_host_access(const Access& access, const Label& label) {
-  const Call call{"host_access", label};
-  start(call);
-  check_callable(nullptr, call);
-  Check::Checker& checker = Check::Checker::get();
-  const std::lock_guard lock(checker.mutex);
-  Check::Clock host;
-  checker.admit({{access, false, Check::site_of(call)}}, nullptr, host);
-}
-
-}  // namespace Seira::Impl
+}  // namespace Seira::Impl::Check

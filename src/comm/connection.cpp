@@ -76,6 +76,8 @@ void Connection::check(const Job& job, const Call& call) const {
   }
   if (job.number == Number::Complex && job.reduction >= Reduction::Min)
     call.fail("complex numbers have no minimum or maximum");
+  if (job.number == Number::Located && job.reduction < Reduction::Min)
+    call.fail("values with a location have only a minimum and a maximum");
   for (const Message* const message : {&job.in, &job.out}) {
     if (message->count > 0 && message->kind == MemoryKind::Device &&
         device_holding(message->data) != m_device) {

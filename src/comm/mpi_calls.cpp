@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cstdlib>
+#include <map>
 
 namespace Seira::Impl {
 namespace {
@@ -20,6 +21,21 @@ MPI_Datatype mpi_type(const Job& job) {
   if (job.number == Number::Unsigned) return unsigned_types[log2];
   if (job.number == Number::Real) return job.in.element == 4 ? MPI_FLOAT : MPI_DOUBLE;
   return job.in.element == 8 ? MPI_C_FLOAT_COMPLEX : MPI_C_DOUBLE_COMPLEX;
+}
+
+/// Reduces with the job's own function. MPI keeps the type until the transfer is over, but not
+/// every version does so for an operator, so those stay. The engine's lock guards them.
+int start_own_reduction(MPI_Comm comm, const Job& job, void* in, void* out, int count,
+                        MPI_Request* request) {
+  static std::map<MPI_User_function*, MPI_Op> operators;
+  const auto [entry, first] = operators.try_emplace(job.join);
+  if (first) MPI_Op_create(job.join, 1, &entry->second);
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(static_cast<int>(job.in.element), MPI_BYTE, &type);
+  MPI_Type_commit(&type);
+  const int code = MPI_Iallreduce(in, out, count, type, entry->second, comm, request);
+  MPI_Type_free(&type);
+  return code;
 }
 
 }  // namespace
@@ -88,11 +104,17 @@ int start_collective(MPI_Comm comm, int rank, int ranks, const Job& job, void* i
   int code = MPI_SUCCESS;
   for (std::int64_t at = 0; at < bytes && code == MPI_SUCCESS; at += piece_bytes) {
     const auto piece = static_cast<int>(std::min(piece_bytes, bytes - at));
-    code = job.kind == Job::Broadcast
-               ? MPI_Ibcast(static_cast<char*>(rank == job.from ? in : out) + at, piece, MPI_BYTE,
-                            job.from, comm, next())
-               : MPI_Iallreduce(static_cast<char*>(in) + at, static_cast<char*>(out) + at,
-                                piece / static_cast<int>(job.in.element), mpi_type(job),
+    if (job.kind == Job::Broadcast) {
+      code = MPI_Ibcast(static_cast<char*>(rank == job.from ? in : out) + at, piece, MPI_BYTE,
+                        job.from, comm, next());
+      continue;
+    }
+    char* const from = static_cast<char*>(in) + at;
+    char* const to = static_cast<char*>(out) + at;
+    const int count = piece / static_cast<int>(job.in.element);
+    code = job.join != nullptr
+               ? start_own_reduction(comm, job, from, to, count, next())
+               : MPI_Iallreduce(from, to, count, mpi_type(job),
                                 operators[static_cast<int>(job.reduction)], comm, next());
   }
   return code;

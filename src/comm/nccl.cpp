@@ -57,6 +57,7 @@ class Nccl final : public StreamTransport {
       call.fail(wrong_size(job, std::to_string(job.in.bytes())));
     }
     if (job.kind != Job::Allreduce) return;
+    require(job.number != Number::Located, "cannot reduce values with a location");
     require(job.in.element != 2, "cannot reduce 16-bit integers");
     require(job.number != Number::Complex || job.reduction == Reduction::Sum,
             "can only sum complex numbers");

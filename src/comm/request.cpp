@@ -53,6 +53,7 @@ Request post(const std::shared_ptr<Connection>& connection, Queue& queue, Job&& 
   const Label label = options.label.impl_or_else(job.in.owner ? job.in.label : job.out.label);
   const Call call{job.name, label};
   check_callable(&queue, call);
+  const ToolRegion region(call);
   Engine& engine = Engine::get();
   engine.require_running(call);
   if (job.kind == Job::Exchange && job.to == MPI_PROC_NULL) job.in = {};

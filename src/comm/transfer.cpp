@@ -97,6 +97,8 @@ void Transfer::start(std::vector<Channel>& held, Parts parts) {
     if (packed(cargo.in) && !job.in.on_device()) move_here(job.in, cargo.in.data, Direction::Pack);
     enter(Ready);
   }
+  // The checker knows this transfer, and would take its calls of MPI for the application's.
+  const CheckScope silent(checking ? Check::begin_silence() : nullptr);
   const auto step = [&](const Leg& leg, const Channel& channel, void (Transfer::*attempt)()) {
     if (!leg.open || std::ranges::find(held, channel) != held.end()) return;
     if (m_stage == Ready && parts >= (&leg == &m_receive ? All : Sends)) (this->*attempt)();
@@ -149,7 +151,7 @@ void Transfer::start_collective() {
     signature[0] = std::max(job.in.bytes(), job.out.bytes());
     signature[1] = job.kind + 8 * (job.kind == Job::Allreduce
                                        ? static_cast<int>(job.reduction) +
-                                             4 * static_cast<int>(job.number) + 16 * job.in.element
+                                             4 * static_cast<int>(job.number) + 32 * job.in.element
                                        : std::int64_t{job.from});
     signature[2] = -signature[0];
     signature[3] = -signature[1];

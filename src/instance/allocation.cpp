@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 
 #include <Seira/instance/impl/allocation.hpp>
+#include <Seira/instance/impl/check_hooks.hpp>
 
 #include <list>
 
@@ -41,6 +42,10 @@ void postpone(std::list<Doomed>& more) {
 Allocation::Allocation(const char* space, const std::string& label, Place place, PooledMemory block,
                        std::size_t bytes)
     : ViewRecord(space, label, block.data(), bytes), m_place(place), m_block(std::move(block)) {
+  // With a shape, the checker does not look for the header that Kokkos's own allocations have.
+  const Region whole{reinterpret_cast<std::uintptr_t>(m_block.data()),
+                     {{static_cast<std::int64_t>(bytes), 1}}};
+  if (checking) Check::learn_shape({.region = whole, .label = "", .counted = true});
   Allocations& all = Allocations::get();
   const std::lock_guard lock(all.mutex);
   m_next = std::exchange(all.first, this);

@@ -4,6 +4,17 @@
 
 namespace Seira::Impl {
 
+Box Box::between(const Region& to, const Region& from) {
+  Box box;
+  for (int axis = 1; axis < std::ssize(to.axes); ++axis) {
+    const std::int64_t extent = std::min(to.axes[axis].count, from.axes[axis].count);
+    if (extent == 1) continue;
+    box.axes[box.rank++] = {extent, to.axes[axis].stride / to.axes[0].count,
+                            from.axes[axis].stride / from.axes[0].count};
+  }
+  return box.simplified();
+}
+
 std::int64_t Box::size() const {
   std::int64_t product = 1;
   for (const Axis& axis : std::span(axes, rank)) product *= axis.extent;

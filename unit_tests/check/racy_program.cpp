@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// The same race three times, and then an event and a fence, under labels that need escaping. The
-// first View is made before Seira's first call, and the second after it.
+// The same possible race three times, a definite one, and then an event and a fence, under labels
+// that need escaping. The first View is made before Seira's first call, and the second after it.
 #include <Seira/instance/deep_copy.hpp>
 #include <cstdio>
 
@@ -23,6 +23,9 @@ int main(int argc, char** argv) try {
   const Kokkos::View<int*> late("late", 10);
   race(a, b, early);
   race(a, b, late);
+  const Kokkos::View<int*> other("other", 10);
+  Seira::deep_copy(a, other, 1, "one");
+  Seira::deep_copy(b, other, 2, "two");
   b.wait(a.record());
   b.fence("done");
   return 0;

@@ -15,7 +15,13 @@ reports() {
 program=$1
 
 reports 0 SEIRA_CHECK=0
+# Both Views race at the same two lines, and a definite race comes later.
 reports 2 SEIRA_CHECK=1
+summary=$(SEIRA_CHECK=1 "$program" 2>&1 | tail -3 | sed 's|[^ ]*racy_program.cpp:[0-9]*|LINE|g')
+[ "$summary" = 'Seira: the checker found 1 definite race and 1 possible race
+  definite: LINE and LINE, 1 time, on "other"
+  possible: LINE and LINE, 10 times, on "early", "late"' ] || { echo "$summary"; exit 1; }
+expect 3 'SEIRA_CHECK_BYTES is "4M"' env SEIRA_CHECK=1 SEIRA_CHECK_BYTES=4M "$1"
 expect 0 'written by parallel_for "add"' env SEIRA_CHECK=1 "$1"
 expect 3 'thrown: Seira: possible race on View "early"' env SEIRA_CHECK=throw "$1"
 expect 3 'SEIRA_CHECK is "yes"' env SEIRA_CHECK=yes "$1"

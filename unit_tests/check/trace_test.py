@@ -13,8 +13,8 @@ def slices(row, category):
     return [e for e in events if e["ph"] == "X" and e["tid"] == row and e["cat"] == category]
 
 
-assert [each["name"] for each in slices(first, "operation")] == ["reset"] * 6
-assert [each["name"] for each in slices(second, "operation")] == ["add"] * 6
+assert [each["name"] for each in slices(first, "operation")] == ["reset"] * 6 + ["one"]
+assert [each["name"] for each in slices(second, "operation")] == ["add"] * 6 + ["two"]
 assert "done" in [each["name"] for each in slices(second, "fence")]
 (start,) = [event for event in events if event["ph"] == "s"]
 (end,) = [event for event in events if event["ph"] == "f"]

@@ -3,6 +3,7 @@
 
 namespace Seira::Test {
 
+SEIRA_SUITE(CommReductions);
 SEIRA_SUITE(Transfers);
 
 SEIRA_TEST(Transfers, FieldReports21And23NoFenceAndNoDeadlock) {
@@ -181,6 +182,28 @@ SEIRA_TEST(Huge, MoreThanTwoToThe31Bytes) {
         right);
     EXPECT_EQ(right, count);
   }
+}
+
+SEIRA_TEST(CommReductions, OfVariablesAndWithALocation) {
+  using Located = Kokkos::ValLocScalar<float, std::int64_t>;
+  const Ring<Exec> ring;
+  double sum = ring.rank + 1;
+  ring.comm.allreduce(sum, sum);
+  EXPECT_EQ(sum, ring.size * (ring.size + 1) / 2);
+
+  // Ranks 2 and 3 share the greatest value, and the higher rank has the lower location.
+  const Located own{static_cast<float>(std::min(ring.rank, 2)),
+                    (std::int64_t{1} << 40) - ring.rank};
+  Located best{};
+  ring.comm.allreduce(own, best, Reduction::Max);
+  EXPECT_EQ(best.val, std::min(ring.size - 1, 2));
+  EXPECT_EQ(best.loc, (std::int64_t{1} << 40) - (ring.size - 1));
+  const auto view = to_view<Exec, Located>(
+      "located", std::vector{own, Located{ring.rank == 0 ? NAN : 5, ring.rank}});
+  ring.comm.allreduce(view, view, Reduction::Min).wait();
+  EXPECT_EQ(to_vector(view)[0].loc, std::int64_t{1} << 40);
+  EXPECT_EQ(to_vector(view)[1].loc, ring.size > 1 ? 1 : 0);
+  EXPECT_THAT(error_of([&] { ring.comm.allreduce(own, best); }), HasSubstr("only a minimum"));
 }
 
 }  // namespace Seira::Test

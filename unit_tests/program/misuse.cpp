@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 // With SEIRA_MISUSE, each line makes one mistake that misuse.sh expects a message for.
 
+#include <Kokkos_DynamicView.hpp>
+#include <Kokkos_OffsetView.hpp>
+#include <Kokkos_UnorderedMap.hpp>
+#include <Seira/instance/mirror.hpp>
+#include <Seira/instance/parallel_reduce.hpp>
+#include <Seira/instance/resize.hpp>
 #include <Seira/program/run.hpp>
 
 struct TakesInt {
@@ -23,5 +29,16 @@ void misuse([[maybe_unused]] const Seira::Instance<>& a,
   Seira::run(a, "", Seira::reduce_stage("", 1, TakesInt(), Kokkos::View<int*>()));
   (void)Seira::stage("", 1, TakesInt()).joined_by_all();
   (void)Seira::stage("", 1, TakesInt()).with_scratch(0, Kokkos::PerTeam(1));
+
+  Kokkos::UnorderedMap<int, int> map;
+  Kokkos::Experimental::OffsetView<int*> offset;
+  Kokkos::View<int*, Kokkos::MemoryUnmanaged> unmanaged;
+  Seira::parallel_for(a, Kokkos::WorkGraphPolicy<>({}), TakesInt());
+  Seira::deep_copy(a, map, map);
+  (void)Seira::create_mirror_view(a, Kokkos::Experimental::DynamicView<int*>());
+  Seira::resize(a, offset, 3);
+  Seira::resize(a, unmanaged, 3);
+  (void)Seira::make_view<int**>(a, "", 3);
+  (void)Seira::make_view<int*>(a, Kokkos::view_wrap(sum.data()), 3);
 #endif
 }

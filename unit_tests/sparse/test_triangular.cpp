@@ -2,12 +2,16 @@
 #include <bit>
 #include <cmath>
 
+#include <Seira/sparse/gauss_seidel.hpp>
+#include <Seira/sparse/ilu0.hpp>
+
 #include "sparse/support.hpp"
 #include "support/gate.hpp"
 #include "support/tools.hpp"
 
 namespace Seira::Test {
 
+SEIRA_SUITE(SolverMembers);
 SEIRA_SUITE(Triangular);
 
 template <class Exec, class Scalar, class Offset, class Index>
@@ -213,6 +217,30 @@ SEIRA_TEST(Triangular, OneSolverOnSeveralInstancesAndAfterAMove) {
     own.fence();
   });
   for (const auto& x : answers) EXPECT_TRUE(same(to_vector(x), expected));
+}
+
+SEIRA_TEST(SolverMembers, AreEmptyAtFirstAndSharedByCopies) {
+  struct Members {
+    TriangularSolver<Exec> lower;
+    GaussSeidel<Exec> smoother;
+    Ilu0<Exec> factors;
+  } members;
+  const auto a = make_instance<Exec>("a");
+  const auto x = to_view<Exec, double>("x", std::vector{8.0});
+  const Vector<Exec, double> y("y", 1);
+  for (const std::function<void()>& use : std::vector<std::function<void()>>{
+           [&] { members.lower.solve(a, x, y); }, [&] { members.smoother.sweep(a, x, y); },
+           [&] { (void)members.factors.apply_stage(x, y); },
+           [&] { members.factors.update_values(a, x); }}) {
+    EXPECT_THAT(error_of(use), HasSubstr("the solver is empty"));
+  }
+  const DeviceCsr<Exec> matrix(from_rows({{{0, 2}}}));
+  members.lower = {a, matrix.row_map, matrix.entries, matrix.values, Triangle::Lower};
+  Members copy = members;
+  copy.lower.update_values(a, x);
+  members.lower.solve(a, x, y);
+  a.fence();
+  EXPECT_THAT(to_vector(y), ElementsAre(1));
 }
 
 }  // namespace Seira::Test

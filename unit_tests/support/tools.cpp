@@ -37,6 +37,14 @@ class Callbacks {
     Tools::set_deallocate_data_callback([](Kokkos::Tools::SpaceHandle, const char* label,
                                            const void*,
                                            std::uint64_t) { note(events.deallocations, label); });
+    Tools::set_push_region_callback([](const char* label) {
+      const std::lock_guard lock(mutex);
+      if (events.open_regions++ == 0) events.outer_regions.emplace_back(label);
+    });
+    Tools::set_pop_region_callback([] {
+      const std::lock_guard lock(mutex);
+      --events.open_regions;
+    });
     Tools::set_begin_parallel_for_callback(note_kernel);
     Tools::set_begin_parallel_reduce_callback(note_kernel);
     Tools::set_begin_parallel_scan_callback(note_kernel);

@@ -15,6 +15,9 @@ struct ToolEvents {
   std::vector<std::string> allocations;
   std::vector<std::string> deallocations;
   std::vector<std::string> kernels;
+  /// Those that were opened inside no other.
+  std::vector<std::string> outer_regions;
+  int open_regions = 0;
 };
 
 /// Call before Kokkos's initialize; otherwise a kernel callback makes Kokkos fence each launch.

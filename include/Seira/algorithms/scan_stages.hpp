@@ -17,12 +17,13 @@ namespace Seira {
 /// `parallel_scan` over a count, a `RangePolicy`, or a count that the device reads from a rank-0
 /// View. The total, if any, is a rank-0 View that the instance can reach. Values are trivially
 /// copyable and at most 256 bytes, or 16 with a count in a View.
-template <class Work, std::copy_constructible Functor, WritableView... Total>
+template <class Work, KernelFunctor Functor, WritableView... Total>
   requires(CountOrPolicy<Work> || ProgramCount<Work>) && (sizeof...(Total) <= 1) &&
           ((Total::rank() == 0) && ...)
 [[nodiscard]] auto scan_stage(const Label& label, const Work& work, const Functor& functor,
                               const Total&... total) {
-  return Impl::make_scan_stage({"scan_stage", label}, work, functor, total...);
+  const Impl::Call call{"scan_stage", label};
+  return Impl::make_scan_stage(call, Impl::work_of(work, call), functor, total...);
 }
 
 template <AnyVector In, WritableVector Out, OperatorFor<Out> Op = Plus>

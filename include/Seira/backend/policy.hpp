@@ -13,6 +13,12 @@ namespace Seira::Impl {
 template <class Policy>
 concept TeamPolicyType = requires(const Policy& policy) { policy.league_size(); };
 
+template <class Policy>
+concept BoxPolicy = requires { Policy::inner_direction; };
+
+template <class Policy>
+concept RangePolicyType = requires(const Policy& policy) { policy.end() - policy.begin(); };
+
 /// Puts a policy on an instance and keeps all its other settings.
 template <class Policy>
 void set_space(Policy& policy, const typename Policy::execution_space& exec) {
@@ -58,11 +64,6 @@ IndexBox<Policy::rank> bounds_of(const Policy& policy) {
   }
   return bounds;
 }
-
-/// What a scan functor updates, as Kokkos finds it; a pointer for an array. `Given` may be void.
-template <class Policy, class Functor, class Given>
-using ScanValue = std::remove_reference_t<typename Kokkos::Impl::FunctorAnalysis<
-    Kokkos::Impl::FunctorPatternInterface::SCAN, Policy, Functor, Given>::reference_type>;
 
 /// A range that `without_constant_buffer` leaves as it is.
 template <class Exec>

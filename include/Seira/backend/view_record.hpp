@@ -6,7 +6,14 @@
 #include <Kokkos_Core.hpp>
 
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <string>
+
+/// Whether a View is built as it was before Kokkos moved to `mdspan`.
+#if defined(KOKKOS_ENABLE_IMPL_VIEW_LEGACY) || KOKKOS_VERSION < 40700
+#define SEIRA_IMPL_LEGACY_VIEWS
+#endif
 
 namespace Seira::Impl {
 
@@ -50,12 +57,27 @@ View adopt(const View& unmanaged, ViewRecord* record) {
   const TrackingScope tracking;
   Kokkos::Impl::SharedAllocationTracker tracker;
   tracker.assign_allocated_record_to_uninitialized(record);
-#if defined(KOKKOS_ENABLE_IMPL_VIEW_LEGACY) || KOKKOS_VERSION < 40600
+#ifdef SEIRA_IMPL_LEGACY_VIEWS
   return View(tracker, unmanaged.impl_map());
 #else
   using Handle = typename View::data_handle_type;
   return View(Handle(tracker, unmanaged.data()), unmanaged.mapping());
 #endif
 }
+
+/// A View's first word is the address of its record, with a flag in the lowest bit.
+constexpr std::uintptr_t record_in(std::uintptr_t word) { return word & ~std::uintptr_t{1}; }
+
+/// The address of a View's record, or 0 if it has none.
+template <class View>
+std::uintptr_t record_of(const View& view) {
+  std::uintptr_t word = 0;
+  if (view.use_count() > 0) std::memcpy(&word, static_cast<const void*>(&view), sizeof(word));
+  return record_in(word);
+}
+
+/// For host memory that Kokkos has allocated: the size of its elements, if `record` is its record
+/// and they are of an arithmetic type, or else 0.
+std::size_t element_size_in(const void* data, std::uintptr_t record);
 
 }  // namespace Seira::Impl

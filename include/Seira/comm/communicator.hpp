@@ -5,6 +5,7 @@
 #include <Seira/comm/impl/connection.hpp>
 #include <Seira/comm/options.hpp>
 #include <Seira/comm/request.hpp>
+#include <Seira/instance/make_view.hpp>
 
 #include <memory>
 #include <utility>
@@ -92,8 +93,22 @@ class Communicator {
                  .in = Message::of(in),
                  .out = Message::of(out),
                  .reduction = reduction,
-                 .number = Impl::number_of<typename Out::value_type>},
+                 .number = Impl::number_of<typename Out::value_type>,
+                 .join = Impl::join_of<typename Out::value_type>(reduction)},
                 options);
+  }
+
+  /// The same for variables of the host, which waits for the result, as it does for that of any
+  /// reduction into a variable. It does not wait for the instance.
+  template <Reducible T>
+  void allreduce(const T& in, T& out, Reduction reduction = Reduction::Sum,
+                 const Label& label = "") const {
+    // The transfer owns its memory, since it would outlive a wait that throws.
+    const auto value = Impl::unchecked_view<Kokkos::View<T, Kokkos::HostSpace>, Impl::Init::None>(
+        m_instance, {"Communicator::allreduce", label}, Kokkos::LayoutRight());
+    value() = in;
+    allreduce(value, value, reduction, {.data_ready = true, .label = label}).wait(label);
+    out = value();
   }
 
   template <Receivable View>

@@ -17,11 +17,17 @@ template <class T, class From = T>
 concept Receivable =
     Sendable<T> && std::same_as<typename T::value_type, typename From::non_const_value_type>;
 
-/// An integer, `float`, `double`, or a `Kokkos::complex` of those two.
+/// A `Kokkos::ValLocScalar` of two numbers.
+template <class T>
+concept ValueWithLocation =
+    std::same_as<T, Kokkos::ValLocScalar<decltype(T::val), decltype(T::loc)>> &&
+    std::is_arithmetic_v<decltype(T::val)> && std::integral<decltype(T::loc)>;
+
+/// An integer, `float`, `double`, a `Kokkos::complex` of those two, or a value with a location.
 template <class T>
 concept Reducible =
     (std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= 8) || std::same_as<T, float> ||
     std::same_as<T, double> || std::same_as<T, Kokkos::complex<float>> ||
-    std::same_as<T, Kokkos::complex<double>>;
+    std::same_as<T, Kokkos::complex<double>> || ValueWithLocation<T>;
 
 }  // namespace Seira

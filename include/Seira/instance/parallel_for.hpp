@@ -1,32 +1,27 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/backend/direct_launch.hpp>
-#include <Seira/instance/impl/launch.hpp>
+#include <Seira/instance/impl/parallel_for.hpp>
 
 namespace Seira {
 
 /// Runs `functor` over a count or a Kokkos policy, after the work already on the instance. The
 /// policy is moved onto the instance with its other settings kept. The host waits only for a host
 /// instance.
-template <ExecutionSpace Exec, CountOrPolicy Work, std::copy_constructible Functor>
+template <ExecutionSpace Exec, CountOrPolicy Work, KernelFunctor Functor>
 void parallel_for(const Instance<Exec>& instance, const Label& label, const Work& work,
                   const Functor& functor) {
-  const Impl::CheckScope checked(
-      Impl::queue_of(instance), {"parallel_for", label},
-      [&](Impl::Uses& uses) { Impl::search_kernel(uses, work, functor); });
-  if constexpr (std::integral<Work> && Impl::DirectLaunch<Exec, Functor>::possible) {
-    if (work > 0 && std::in_range<int>(+work) && !Kokkos::Tools::profileLibraryLoaded()) {
-      const Impl::Operation operation(Impl::queue_of(instance), {"parallel_for", label});
-      Impl::DirectLaunch<Exec, Functor>::launch(Impl::InstanceAccess::exec(instance),
-                                                static_cast<unsigned>(work), functor);
-      return;
-    }
+  if constexpr (Impl::Dispatchable<Exec, Work, Functor>::value) {
+    const Impl::Call call{"parallel_for", label};
+    Impl::run_for(instance, call, Impl::work_of(work, call), functor);
   }
-  Impl::dispatch<true>(instance, {"parallel_for", label}, work, functor,
-                       [&](const auto& policy, const auto& body) {
-                         Kokkos::parallel_for(label.text(), policy, body);
-                       });
+}
+
+/// The same without a label. The last argument takes the place of the call, for the checker.
+template <ExecutionSpace Exec, CountOrPolicy Work, KernelFunctor Functor>
+void parallel_for(const Instance<Exec>& instance, const Work& work, const Functor& functor,
+                  const Label& place = "") {
+  Seira::parallel_for(instance, place, work, functor);
 }
 
 }  // namespace Seira

@@ -21,7 +21,7 @@ void parallel_for(const Instance<Exec>& instance, const Label& label,
   Impl::Queue& queue = Impl::queue_of(instance);
   const Impl::Operation operation(queue, call);
   if (policy.blocks() == 0) return;
-  const Impl::CheckScope checked(queue, call, [&](Impl::Uses& uses) { uses.search(body); });
+  const Impl::CallScope scope(queue, call, [&](Impl::Uses& uses) { uses.search(body); });
   Impl::launch_blocks(instance, call, policy, body);
 }
 

@@ -15,7 +15,7 @@ concept ProgramCount = std::integral<T> || (Kokkos::is_view_v<T> && T::rank() ==
 
 /// What a stage iterates over: such a count, or a Kokkos policy.
 template <class T>
-concept StageRange = ProgramCount<T> || Kokkos::is_execution_policy_v<T>;
+concept StageRange = ProgramCount<T> || CountOrPolicy<T>;
 
 /// What `stage`, `sequence`, `if_` and their kin return.
 template <class T>

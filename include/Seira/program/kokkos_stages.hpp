@@ -13,7 +13,7 @@ namespace Seira {
 
 /// `Kokkos::parallel_for` over a count, or over a Range, MDRange or Team policy. A team size or
 /// vector length that the policy names is honoured, or else `run` refuses it.
-template <StageRange Work, std::copy_constructible Functor>
+template <StageRange Work, KernelFunctor Functor>
 [[nodiscard]] auto stage(const Label& label, const Work& work, const Functor& functor) {
   return Impl::stage_over({"stage", label}, work, Impl::hold_functor(functor));
 }
@@ -21,7 +21,7 @@ template <StageRange Work, std::copy_constructible Functor>
 /// `Kokkos::parallel_reduce` over the same. The host is not there to take a result, so each is a
 /// View that the instance can reach, or a Kokkos reducer of one. The results have the same bits on
 /// every run, and later stages and predicates see them.
-template <StageRange Work, std::copy_constructible Functor, class... Results>
+template <StageRange Work, KernelFunctor Functor, class... Results>
   requires(!std::integral<Functor>)
 [[nodiscard]] auto reduce_stage(const Label& label, const Work& work, const Functor& functor,
                                 const Results&... results) {

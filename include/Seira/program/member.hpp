@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <Seira/instance/impl/value_rules.hpp>
 #include <Seira/ordered/member.hpp>
 #include <Seira/program/impl/block_threads.hpp>
 #include <Seira/program/impl/faults.hpp>
@@ -59,7 +60,8 @@ class StageMember {
   }
 
   /// Calls `f(i, partial)` like `for_each`, and gives every thread the result, with the same bits
-  /// on every run. `result` is a variable, for a sum, or a Kokkos reducer.
+  /// on every run. `result` is a variable, for a sum, or a Kokkos reducer, whose `final` each
+  /// thread applies to its copy.
   template <class F, class Result>
     requires std::is_lvalue_reference_v<Result> || Kokkos::is_reducer_v<Result>
   KOKKOS_FORCEINLINE_FUNCTION void reduce(const F& f, Result&& result) const {
@@ -72,9 +74,11 @@ class StageMember {
     using Plain = std::remove_cvref_t<Result>;
     if constexpr (Kokkos::is_reducer_v<Plain>) {
       typename Plain::value_type value;
-      result.init(value);
+      const Impl::ValueRules<Plain> rules{result};
+      rules.init(value);
       for_each(count, [&](int i) { f(i, value); });
-      m_threads.join(result, value);
+      m_threads.join(rules, value);
+      rules.final(value);
       result.reference() = value;
     } else {
       reduce(count, f, Kokkos::Sum<Plain>(result));

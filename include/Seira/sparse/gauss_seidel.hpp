@@ -19,6 +19,9 @@ class GaussSeidel {
   using execution_space = Exec;
   using value_type = Scalar;
 
+  /// An empty solver, to be assigned later. Any use of it is an error.
+  GaussSeidel() = default;
+
   /// Analyses the matrix, after the work already on the instance. The host waits for that work.
   template <IndexVectorOn<Exec> RowMap, IndexVectorOn<Exec> Entries,
             ScalarVectorOn<Exec, Scalar> Values>
@@ -26,7 +29,7 @@ class GaussSeidel {
               const Values& values) {
     const Label label = values.label();
     const Impl::Call call{"GaussSeidel", label};
-    const Impl::CheckScope checked =
+    const Impl::CallScope scope =
         Impl::check_reading(instance, call, true, row_map, entries, values);
     m_state = std::make_shared<State>(
         instance, Impl::read_pattern(instance, row_map, entries, values.extent(0), call),
@@ -37,11 +40,6 @@ class GaussSeidel {
   template <CompressedRows Matrix>
   GaussSeidel(const Instance<Exec>& instance, const Matrix& matrix)
       : GaussSeidel(instance, matrix.graph.row_map, matrix.graph.entries, matrix.values) {}
-
-  // Its stages share its state, but a copy would not be a solver of its own.
-  GaussSeidel(GaussSeidel&&) noexcept = default;
-  GaussSeidel& operator=(GaussSeidel&&) noexcept = default;
-  ~GaussSeidel() = default;
 
   [[nodiscard]] std::int64_t rows() const {
     return Impl::state_of(m_state, {"GaussSeidel::rows", ""}).rows();

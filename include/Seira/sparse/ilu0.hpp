@@ -19,6 +19,9 @@ class Ilu0 {
   using execution_space = Exec;
   using value_type = Scalar;
 
+  /// An empty solver, to be assigned later. Any use of it is an error.
+  Ilu0() = default;
+
   /// Analyses and factorises, after the work already on the instance. The host waits for that
   /// work. A missing diagonal or a zero pivot is an error that names the row.
   template <IndexVectorOn<Exec> RowMap, IndexVectorOn<Exec> Entries,
@@ -27,7 +30,7 @@ class Ilu0 {
        const Values& values) {
     const Label label = values.label();
     const Impl::Call call{"Ilu0", label};
-    const Impl::CheckScope checked =
+    const Impl::CallScope scope =
         Impl::check_reading(instance, call, true, row_map, entries, values);
     m_state = std::make_shared<State>(
         instance, Impl::read_pattern(instance, row_map, entries, values.extent(0), call),
@@ -38,11 +41,6 @@ class Ilu0 {
   template <CompressedRows Matrix>
   Ilu0(const Instance<Exec>& instance, const Matrix& matrix)
       : Ilu0(instance, matrix.graph.row_map, matrix.graph.entries, matrix.values) {}
-
-  // Its stages share its state, but a copy would not be a solver of its own.
-  Ilu0(Ilu0&&) noexcept = default;
-  Ilu0& operator=(Ilu0&&) noexcept = default;
-  ~Ilu0() = default;
 
   [[nodiscard]] std::int64_t rows() const {
     return Impl::state_of(m_state, {"Ilu0::rows", ""}).rows();

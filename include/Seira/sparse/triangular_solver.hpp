@@ -14,12 +14,16 @@ namespace Seira {
 /// Solves T x = b for one triangle T of a sparse matrix in compressed rows. Entries of the other
 /// triangle are ignored, rows may be unsorted, and duplicates are summed. The same input gives the
 /// same bits on every run. It keeps its own copy of the matrix, and orders its own uses, on
-/// whichever instances of one device they happen. Rows in messages count from 0.
+/// whichever instances of one device they happen. Copies share one solver, as copies of a View
+/// share its data, so a class that holds one can be a functor. Rows in messages count from 0.
 template <OrderedSpace Exec, SparseScalar Scalar = double>
 class TriangularSolver {
  public:
   using execution_space = Exec;
   using value_type = Scalar;
+
+  /// An empty solver, to be assigned later. Any use of it is an error.
+  TriangularSolver() = default;
 
   /// Analyses the matrix, after the work already on the instance. The host waits for that work.
   /// A bad offset or index, or a missing or zero diagonal, is an error that names the row.
@@ -29,7 +33,7 @@ class TriangularSolver {
                    const Values& values, Triangle triangle, Diagonal diagonal = Diagonal::Stored) {
     const Label label = values.label();
     const Impl::Call call{"TriangularSolver", label};
-    const Impl::CheckScope checked =
+    const Impl::CallScope scope =
         Impl::check_reading(instance, call, true, row_map, entries, values);
     m_state = std::make_shared<State>(
         instance, Impl::read_pattern(instance, row_map, entries, values.extent(0), call),
@@ -42,11 +46,6 @@ class TriangularSolver {
                    Diagonal diagonal = Diagonal::Stored)
       : TriangularSolver(instance, matrix.graph.row_map, matrix.graph.entries, matrix.values,
                          triangle, diagonal) {}
-
-  // Its stages share its state, but a copy would not be a solver of its own.
-  TriangularSolver(TriangularSolver&&) noexcept = default;
-  TriangularSolver& operator=(TriangularSolver&&) noexcept = default;
-  ~TriangularSolver() = default;
 
   [[nodiscard]] std::int64_t rows() const {
     return Impl::state_of(m_state, {"TriangularSolver::rows", ""}).rows();

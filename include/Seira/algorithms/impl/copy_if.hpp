@@ -38,7 +38,7 @@ template <class Exec, class In, class Out, class Keep, class Count>
 void copy_kept(const Instance<Exec>& instance, const Call& call, const In& in, const Out& out,
                const Keep& keep, Count& count) {
   const auto functor = copy_if_functor(call, in, out, keep);
-  const CheckScope checked(queue_of(instance), call, [&](Uses& uses) {
+  const CallScope scope(queue_of(instance), call, [&](Uses& uses) {
     uses.read(in);
     uses.write(out);
     uses.search(keep);

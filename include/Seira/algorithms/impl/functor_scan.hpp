@@ -4,6 +4,7 @@
 // A Kokkos scan functor as a `Problem` of scan_kernels.hpp.
 
 #include <Seira/algorithms/impl/scan_kernels.hpp>
+#include <Seira/instance/impl/value_rules.hpp>
 #include <type_traits>
 
 namespace Seira::Impl {
@@ -22,23 +23,13 @@ struct FunctorScan {
   T* grand_total;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T join(T left, const T& right) const {
-    if constexpr (requires { functor.join(Tag(), left, right); }) {
-      functor.join(Tag(), left, right);
-    } else if constexpr (requires { functor.join(left, right); }) {
-      functor.join(left, right);
-    } else {
-      left += right;
-    }
+    ValueRules<Functor, Tag, T>{functor}.join(left, right);
     return left;
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Prefix<T> start() const {
     T value = T();
-    if constexpr (requires { functor.init(Tag(), value); }) {
-      functor.init(Tag(), value);
-    } else if constexpr (requires { functor.init(value); }) {
-      functor.init(value);
-    }
+    ValueRules<Functor, Tag, T>{functor}.init(value);
     return {value, false};
   }
 

@@ -73,11 +73,30 @@ void launch_functor_scan(const Instance<Exec>& instance, const Call& call, const
     execute_by_launch(instance, call.label,
                       functor_scan_work(instance, call, work, functor, total...));
   } else {
-    dispatch<false>(instance, call, work, functor, [&](const auto& policy, const auto& body) {
+    using Values = ScannedValues<typename TotalValue<Total...>::type>;
+    dispatch<Values>(instance, call, work, functor, [&](const auto& policy, const auto& body) {
       [&](auto... copy) {
         Kokkos::parallel_scan(call.label.text(), policy, body, copy...);
       }(total...);
     });
+  }
+}
+
+template <class Exec, class Work, class Functor, class... Total>
+void run_scan(const Instance<Exec>& instance, const Call& call, const Work& work,
+              const Functor& functor, Total&... total) {
+  const CallScope scope(queue_of(instance), call, [&](Uses& uses) {
+    search_kernel(uses, work, functor);
+    (use_result<Exec>(uses, total, functor), ...);
+  });
+  const auto launch = [&](const auto&... target) {
+    launch_functor_scan(instance, call, work, functor, target...);
+  };
+  if constexpr (Backend<Exec>::asynchronous &&
+                (!reaches<Exec, decltype(result_view(total, functor))> || ...)) {
+    deliver_to_host(queue_of(instance), result_view(total..., functor), call, launch);
+  } else {
+    launch(result_view(total, functor)...);
   }
 }
 

@@ -55,8 +55,8 @@ class ScanOfViews : public ProgramPart {
   template <class Exec>
   void impl_launch_alone(const Instance<Exec>& instance, const Call& call) const {
     const Operation operation(queue_of(instance), call);
-    const CheckScope checked(queue_of(instance), call,
-                             [&](Uses& uses) { impl_describe(uses, false); });
+    const CallScope scope(queue_of(instance), call,
+                          [&](Uses& uses) { impl_describe(uses, false); });
     if (is_short()) {
       execute_by_launch(instance, m_label, work<false>(instance, true));
     } else {

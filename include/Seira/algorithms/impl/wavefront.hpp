@@ -122,7 +122,7 @@ void launch_wavefront(const Instance<Exec>& instance, const Call& call,
   check_callable(&queue_of(instance), call);
   const auto work = wavefront_work<Exec>(call, extents, tile, body, options);
   if (work.policy.blocks() == 0) return;
-  const CheckScope checked(queue_of(instance), call, [&](Uses& uses) { uses.search(body); });
+  const CallScope scope(queue_of(instance), call, [&](Uses& uses) { uses.search(body); });
   execute_by_launch(instance, call.label, work);
 }
 

@@ -37,7 +37,7 @@ struct Backend {
   using stream_type = GenericStream<Exec>;
   static constexpr bool asynchronous = false;
   /// Whether an exception from a kernel must be caught before it leaves the kernel's threads.
-  static constexpr bool catches = false;
+  static constexpr bool catches = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
 
   static Exec create(const InstanceOptions& /*options*/, const Call& /*call*/) {
     return Kokkos::Experimental::partition_space(Exec(), std::vector<int>{1}).front();

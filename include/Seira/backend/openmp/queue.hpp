@@ -17,8 +17,7 @@ class RegionMark {
   [[nodiscard]] static bool inside_marked_region() noexcept;
 
  private:
-  [[maybe_unused]] int m_kind = 0;
-  [[maybe_unused]] int m_chunk = 0;
+  [[maybe_unused]] bool m_outermost = false;
 };
 
 #ifdef KOKKOS_ENABLE_OPENMP

@@ -9,6 +9,7 @@
 #include <Seira/comm/options.hpp>
 #include <Seira/instance/deep_copy.hpp>
 
+#include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <memory>
@@ -51,13 +52,41 @@ struct Message {
   }
 };
 
-enum class Number : std::uint8_t { Signed, Unsigned, Real, Complex };
+enum class Number : std::uint8_t { Signed, Unsigned, Real, Complex, Located };
 
 template <class T>
 inline constexpr Number number_of = std::signed_integral<T>  ? Number::Signed
                                     : std::integral<T>       ? Number::Unsigned
                                     : std::floating_point<T> ? Number::Real
+                                    : ValueWithLocation<T>   ? Number::Located
                                                              : Number::Complex;
+
+/// MPI's own `MPI_MINLOC` takes an `int` as the location and nothing else. Of equal values the one
+/// with the lower location wins, and a NaN loses to any number, so the ranks' order does not
+/// matter.
+template <class T, Reduction Which>
+void join_located(void* from, void* to, int* count, MPI_Datatype* /*type*/) {
+  for (int i = 0; i < *count; ++i) {
+    const T& other = static_cast<const T*>(from)[i];
+    T& own = static_cast<T*>(to)[i];
+    const auto beats = [](const T& one, const T& two) {
+      return (Which == Reduction::Min ? one.val < two.val : one.val > two.val) ||
+             (std::isnan(two.val) && !std::isnan(one.val));
+    };
+    if (beats(other, own) || (!beats(own, other) && other.loc < own.loc)) own = other;
+  }
+}
+
+/// Null where MPI has the operator.
+template <class T>
+MPI_User_function* join_of([[maybe_unused]] Reduction reduction) {
+  if constexpr (ValueWithLocation<T>) {
+    return reduction == Reduction::Min ? join_located<T, Reduction::Min>
+                                       : join_located<T, Reduction::Max>;
+  } else {
+    return nullptr;
+  }
+}
 
 struct Job {
   enum Kind : std::uint8_t { Exchange, Allreduce, Broadcast, Allgather, Alltoall, Barrier };
@@ -74,6 +103,7 @@ struct Job {
   bool one_sided = false;
   Reduction reduction = Reduction::Sum;
   Number number = Number::Real;
+  MPI_User_function* join = nullptr;
 };
 
 }  // namespace Seira::Impl

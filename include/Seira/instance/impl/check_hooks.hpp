@@ -4,10 +4,13 @@
 // How operations tell the checker and the trace of themselves. Callers test `checking` first, so
 // that with both off a dispatch pays one branch; src/check has the rest.
 
+#include <Seira/backend/atomic_members.hpp>
 #include <Seira/instance/impl/access.hpp>
 #include <Seira/instance/impl/queue.hpp>
 #include <memory>
+#include <optional>
 #include <span>
+#include <typeinfo>
 #include <utility>
 #include <vector>
 
@@ -19,6 +22,8 @@ struct Uses {
     std::span<const std::byte> bytes;
     /// May be null. What it declares holds for this closure alone.
     const Label* label;
+    /// The words at which an atomic View begins.
+    std::vector<std::size_t> atomic_words;
   };
 
   std::vector<Access> exact;
@@ -37,9 +42,14 @@ struct Uses {
   template <class Functor>
   void search(const Functor& functor, const Label* label = nullptr) {
     closures.push_back(
-        {{reinterpret_cast<const std::byte*>(std::addressof(functor)), sizeof(Functor)}, label});
+        {{reinterpret_cast<const std::byte*>(std::addressof(functor)), sizeof(Functor)},
+         label,
+         atomic_words<Functor>()});
   }
 };
+
+/// Of a copy between a View and its mirror.
+enum class MirrorCopy : std::uint8_t { ToHost, ToDevice, Unknown };
 
 namespace Check {
 
@@ -65,6 +75,25 @@ void reached(const std::shared_ptr<const Point>& point);
 void allocated(const void* data, std::size_t bytes, std::string_view label, std::string_view space);
 void released(const void* data);
 
+/// Tells it of the extents of a new View, by which it knows the subviews in a functor.
+void learn_shape(const Access& whole);
+
+/// The accesses that a copy of a View onto itself would make if its mirror were an allocation of
+/// its own.
+std::vector<Access> copy_through_mirror(const Access& view, MirrorCopy direction);
+/// The copy that a `sync` would make on a GPU, if any, for a DualView that is one allocation here.
+std::optional<MirrorCopy> sync_on_a_gpu(const Region& dual, MirrorCopy wanted);
+/// Its two sides are in step now.
+void synced(const Region& dual);
+
+/// Calls of the host that Seira does not make, such as MPI's. `place` stands for a source line. If
+/// `lasts`, the accesses go on until the result is `reached`.
+std::shared_ptr<const Point> host_call(const char* name, const std::string& place,
+                                       const std::vector<Access>& accesses, bool exact, bool lasts);
+
+/// A type's name as the source spells it.
+std::string name_of(const std::type_info& type);
+
 /// A count of all that the checker holds, which tests require to stay bounded.
 std::size_t retained();
 
@@ -74,6 +103,7 @@ Activity* begin_operation(Queue& queue, const Call& call, Uses uses, bool covers
 Activity* begin_wait(Queue* queue, const std::shared_ptr<const Point>& point, const Call& call);
 /// Hides the calling thread's fences, which are Seira's own affair.
 Activity* begin_silence();
+bool silent();
 void end(Activity* activity);
 
 }  // namespace Check

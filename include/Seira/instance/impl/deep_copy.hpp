@@ -1,121 +1,49 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-// Copies and fills of any layouts and memory spaces.
+// `deep_copy` as a call: its checks, and what it tells Kokkos Tools and the checker.
 
-#include <Seira/instance/impl/result.hpp>
-#include <Seira/instance/impl/strided.hpp>
+#include <Seira/instance/impl/copy_elements.hpp>
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <string>
 #include <type_traits>
 
 namespace Seira::Impl {
 
+/// Gives one message for a container that Seira has no calls for.
+template <class Container>
+struct Supported {
+  static constexpr bool value = ViewLike<Container> || AnyDualView<Container>;
+  static_assert(value,
+                "Seira: this call takes a View, a DualView, a DynRankView or an OffsetView; for "
+                "any other container, call Kokkos inside submit");
+};
+
+template <class Property>
+concept NamesHostMemory =
+    !ExecutionSpace<Property> && std::is_same_v<typename Property::memory_space, Kokkos::HostSpace>;
+
+/// How sure it is that a View of this type would be a mirror in a build for a GPU: 2 for the type
+/// that Kokkos gives mirrors, 1 for another that names the host's memory, and 0 for the rest.
 template <class View>
-inline constexpr MemoryKind kind_of = memory_kind<typename View::memory_space>;
+inline constexpr int mirror_likeness = mirror_likeness<PlainView<View>>;
+template <class Data, class... Properties>
+inline constexpr int mirror_likeness<Kokkos::View<Data, Properties...>> =
+    std::is_same_v<Kokkos::View<std::remove_const_t<Data>, Properties...>,
+                   typename Kokkos::View<Data, Properties...>::host_mirror_type>
+        ? 2
+        : int{(NamesHostMemory<Properties> || ...)};
 
-/// Whether Seira leaves an instance's calls on these Views to Kokkos; `Foreign` is the last kind.
-template <class... SpacesAndViews>
-inline constexpr bool foreign = std::max({kind_of<SpacesAndViews>...}) == MemoryKind::Foreign;
+constexpr MirrorCopy direction_of(int to_likeness, int from_likeness) {
+  return to_likeness > from_likeness   ? MirrorCopy::ToHost
+         : to_likeness < from_likeness ? MirrorCopy::ToDevice
+                                       : MirrorCopy::Unknown;
+}
 
 template <class View>
-std::string extents_of(const View& view) {
-  std::string text = '"' + view.label() + "\" (";
-  for (std::size_t axis = 0; axis != View::rank(); ++axis) {
-    text += (axis > 0 ? " x " : "") + std::to_string(view.extent(axis));
-  }
-  return text + ")";
-}
-
-/// Runs `work` on a GPU instance of Seira's own, as one complete operation of a host instance.
-template <class DeviceSpace, class Exec, class Work>
-void delegate_to_gpu(const Instance<Exec>& instance, const Call& call, const void* device_data,
-                     const Work& work) {
-  const auto gpu =
-      service_instance<typename DeviceSpace::execution_space>(call, device_holding(device_data));
-  const Operation operation(queue_of(instance), call);
-  work(gpu);
-  queue_of(gpu).fence(call);
-}
-
-/// Whether a View's memory is the host's and out of a GPU's reach. No queued work can be using
-/// such memory, since the runtime copies it during the call.
-template <class View>
-bool pageable(const View& view) {
-  return kind_of<View> == MemoryKind::Host && !is_pinned(view.data());
-}
-
-/// A strided copy on a GPU, where pageable memory passes through a pinned buffer.
-template <class Exec, class To, class From>
-void copy_strided_on_gpu(const Instance<Exec>& instance, const Call& call, const Box& box,
-                         const To& to, const From& from) {
-  using T = typename To::value_type;
-  using F = typename From::non_const_value_type;
-  Queue& queue = queue_of(instance);
-  const auto size = static_cast<std::size_t>(box.size());
-  if (pageable(from)) {
-    const Staged<F> staged(queue, size, call);
-    apply_here(box.packed(&Box::Axis::to), Assign<F, F>{staged.data(), from.data()});
-    apply_on(instance, call, box.packed(&Box::Axis::from), Assign<T, F>{to.data(), staged.data()});
-  } else if (pageable(to)) {
-    const Staged<T> staged(queue, size, call);
-    const Operation operation(queue, call);
-    apply_on(instance, call, box.packed(&Box::Axis::to), Assign<T, F>{staged.data(), from.data()});
-    queue.fence(call);
-    apply_here(box.packed(&Box::Axis::from), Assign<T, T>{to.data(), staged.data()});
-  } else {
-    apply_on(instance, call, box, Assign<T, F>{to.data(), from.data()});
-  }
-}
-
-/// Copies the indices that both Views have.
-template <class Exec, class To, class From>
-void copy_common(const Instance<Exec>& instance, const Call& call, const To& to, const From& from) {
-  using T = typename To::value_type;
-  using F = typename From::non_const_value_type;
-  const Box box = Box::common(to, from);
-  if (box.size() == 0) return;
-  if constexpr (Backend<Exec>::asynchronous) {
-    const bool bytes_suffice =
-        std::is_same_v<T, F> && (std::is_trivially_copyable_v<T> || kind_of<To> != kind_of<From>);
-    const bool on_host = kind_of<To> == MemoryKind::Host && kind_of<From> == MemoryKind::Host;
-    if (on_host && pageable(to) && pageable(from)) {
-      const Operation operation(queue_of(instance), call);
-      apply_here(box, Assign<T, F>{to.data(), from.data()});
-    } else if (box.contiguous() && bytes_suffice && !on_host) {
-      const Operation operation(queue_of(instance), call);
-      copy_bytes(queue_of(instance).stream(), to.data(), from.data(), box.size() * sizeof(T));
-    } else {
-      copy_strided_on_gpu(instance, call, box, to, from);
-    }
-  } else if constexpr (reaches<Exec, To> && reaches<Exec, From>) {
-    apply_on(instance, call, box, Assign<T, F>{to.data(), from.data()});
-  } else {
-    using Far = std::conditional_t<reaches<Exec, To>, From, To>;
-    const void* const far = reaches<Exec, To> ? static_cast<const void*>(from.data()) : to.data();
-    delegate_to_gpu<typename Far::memory_space>(
-        instance, call, far, [&](const auto& gpu) { copy_common(gpu, call, to, from); });
-  }
-}
-
-template <class Exec, class To>
-void fill(const Instance<Exec>& instance, const Call& call, const To& to,
-          const typename To::value_type& value) {
-  const Box box = Box::common(to, to);
-  const Fill<typename To::value_type> action{to.data(), value};
-  if (box.size() == 0) return;
-  if constexpr (!Backend<Exec>::asynchronous && !reaches<Exec, To>) {
-    delegate_to_gpu<typename To::memory_space>(
-        instance, call, to.data(), [&](const auto& gpu) { fill(gpu, call, to, value); });
-  } else if (Backend<Exec>::asynchronous && pageable(to)) {
-    const Operation operation(queue_of(instance), call);
-    apply_here(box, action);
-  } else {
-    apply_on(instance, call, box, action);
-  }
+Access access_by_copy(const View& view, bool writes) {
+  return Access::to(view, writes, mirror_likeness<View> > 0 ? Side::Both : Side::Device);
 }
 
 /// Tells Kokkos Tools of a copy, as `Kokkos::deep_copy` does.
@@ -139,14 +67,22 @@ class CopyEvent {
   bool m_raised;
 };
 
+template <class View>
+std::string extents_of(const View& view) {
+  std::string text = '"' + view.label() + "\" (";
+  for (std::size_t axis = 0; axis != rank_of(view); ++axis) {
+    text += (axis > 0 ? " x " : "") + std::to_string(view.extent(axis));
+  }
+  return text + ")";
+}
+
 /// False if there is nothing to copy.
 template <class To, class From>
 bool check_copy(const To& to, const From& from, const Call& call) {
-  for (std::size_t axis = 0; axis != To::rank(); ++axis) {
-    if (to.extent(axis) != from.extent(axis)) {
-      call.fail("the extents differ: " + extents_of(to) + " from " + extents_of(from));
-    }
-  }
+  bool alike = rank_of(to) == rank_of(from);
+  for (std::size_t axis = 0; alike && axis != rank_of(to); ++axis)
+    alike = to.extent(axis) == from.extent(axis);
+  if (!alike) call.fail("the extents differ: " + extents_of(to) + " from " + extents_of(from));
   if (to.size() == 0 || (to.data() == nullptr && from.data() == nullptr)) return false;
   if (to.data() == nullptr || from.data() == nullptr) call.fail("one View has no memory");
   const auto to_at = reinterpret_cast<std::uintptr_t>(to.data());
@@ -162,6 +98,64 @@ bool check_copy(const To& to, const From& from, const Call& call) {
     call.fail("the Views overlap: " + extents_of(to) + " from " + extents_of(from));
   }
   return true;
+}
+
+/// `direction` matters only if the two are one View, whose copy the checker counts all the same.
+template <class Exec, class To, class From>
+void copy_views(const Instance<Exec>& instance, const Call& call, const To& to, const From& from,
+                MirrorCopy direction) {
+  check_callable(&queue_of(instance), call);
+  const bool copies = check_copy(to, from, call);
+  const CallScope scope(queue_of(instance), call, [&](Uses& uses) {
+    if (copies) {
+      uses.exact = {access_by_copy(to, true), access_by_copy(from, false)};
+    } else {
+      uses.exact = Check::copy_through_mirror(Access::to(to, true), direction);
+    }
+  });
+  if constexpr (!std::is_const_v<typename To::value_type>) {
+    if (!copies) return;
+    if constexpr (foreign<Exec, To, From>) {
+      // Unqualified, to find the overloads of containers whose headers come after Seira's.
+      instance.submit(call.label, [&](const Exec& exec) { deep_copy(exec, to, from); });
+    } else {
+      const CopyEvent event(to, from);
+      copy_common(instance, call, plain_view(to), plain_view(from));
+    }
+  }
+}
+
+template <class Exec, class To>
+void fill_view(const Instance<Exec>& instance, const Call& call, const To& to,
+               const typename To::value_type& value) {
+  check_callable(&queue_of(instance), call);
+  const CallScope scope(queue_of(instance), call,
+                        [&](Uses& uses) { uses.exact = {access_by_copy(to, true)}; });
+  if constexpr (foreign<Exec, To>) {
+    instance.submit(call.label, [&](const Exec& exec) { Kokkos::deep_copy(exec, to, value); });
+  } else if (to.data() != nullptr) {
+    fill(instance, call, to, value);
+  }
+}
+
+/// Reads the one element of a View of rank 0, with a local fence.
+template <class Exec, class From>
+void read_value(const Instance<Exec>& instance, const Call& call,
+                typename From::non_const_value_type& value, const From& from) {
+  const Unowned<typename From::non_const_value_type, Kokkos::HostSpace> target(&value);
+  const CallScope scope(queue_of(instance), call, [&](Uses& uses) {
+    uses.read(from);
+    uses.fences = true;
+  });
+  const auto copy_into = [&](const auto& to) {
+    copy_views(instance, call, to, from, MirrorCopy::ToHost);
+  };
+  if constexpr (Backend<Exec>::asynchronous && !copied_by_host<Exec, decltype(target), From>) {
+    deliver_to_host(queue_of(instance), target, call, copy_into);
+  } else {
+    copy_into(target);
+    if constexpr (Backend<Exec>::asynchronous) queue_of(instance).fence(call);
+  }
 }
 
 }  // namespace Seira::Impl

@@ -5,22 +5,77 @@
 
 #include <Seira/backend/policy.hpp>
 #include <Seira/concepts.hpp>
+#include <Seira/impl/whole_number.hpp>
+#include <Seira/instance/impl/call_scope.hpp>
+#include <Seira/instance/impl/catching.hpp>
 #include <Seira/instance/instance.hpp>
 
 #include <atomic>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <exception>
 #include <mutex>
 #include <string>
 #include <type_traits>
+#include <typeinfo>
 #include <utility>
 
 namespace Seira::Impl {
 
 template <class Exec>
 using LongRange = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
+
+/// The execution space that a policy or a functor names, or void.
+template <class T>
+struct SpaceNamedBy {
+  using type = void;
+};
+template <class T>
+  requires ExecutionSpace<typename T::execution_space>
+struct SpaceNamedBy<T> {
+  using type = typename T::execution_space;
+};
+template <class T>
+  requires(!requires { typename T::execution_space; } &&
+           ExecutionSpace<typename T::device_type::execution_space>)
+struct SpaceNamedBy<T> {
+  using type = typename T::device_type::execution_space;
+};
+
+template <class T, class Exec, class Named = typename SpaceNamedBy<T>::type>
+inline constexpr bool allows_space = std::is_void_v<Named> || std::is_same_v<Named, Exec>;
+
+/// Gives one message for a dispatch that Kokkos takes and an instance cannot. The caller compiles
+/// the rest only if `value` is true, so that no other error follows.
+template <class Exec, class Work, class Functor>
+struct Dispatchable {
+  static constexpr bool movable =
+      SizeArgument<Work> || RangePolicyType<Work> || BoxPolicy<Work> || TeamPolicyType<Work>;
+  static_assert(movable,
+                "Seira: only a RangePolicy, an MDRangePolicy or a TeamPolicy can move onto an "
+                "instance; launch any other with Kokkos");
+  static_assert(allows_space<Work, Exec>,
+                "Seira: the policy's execution space is not the instance's");
+  static_assert(allows_space<Functor, Exec> || !allows_space<Work, Exec>,
+                "Seira: the functor's execution space is not the instance's");
+  static constexpr bool value = movable && allows_space<Work, Exec> && allows_space<Functor, Exec>;
+};
+
+/// A number as an integer, and a policy or a View as it is.
+template <class Work>
+decltype(auto) work_of(const Work& work, [[maybe_unused]] const Call& call) {
+  if constexpr (SizeArgument<Work>) {
+    return whole_number(work, call);
+  } else {
+    return work;
+  }
+}
+
+/// For a dispatch that has neither a label nor a way to learn its line. The checker needs a name.
+template <class Functor>
+Label label_from_type() {
+  return checking ? Check::name_of(typeid(Functor)) : std::string();
+}
 
 template <std::integral Count>
 std::int64_t checked_range_count(Count count, const Call& call) {
@@ -41,8 +96,6 @@ auto policy_on(const Exec& exec, const Work& work, const Call& call) {
     }
     return Plain(exec, 0, static_cast<typename Plain::index_type>(work));
   } else {
-    static_assert(std::is_same_v<typename Work::execution_space, Exec>,
-                  "Seira: the policy's execution space is not the instance's");
     Work policy = work;
     set_space(policy, exec);
     if constexpr (TeamPolicyType<Work> && !Backend<Exec>::asynchronous) {
@@ -66,21 +119,6 @@ void search_kernel(Uses& uses, const Work& work, const Functor& functor) {
   uses.search(functor);
 }
 
-/// Keeps the first exception of a host kernel's threads for the thread that launched it.
-class FirstException {
- public:
-  void capture() noexcept {
-    if (!m_taken.exchange(true)) m_exception = std::current_exception();
-  }
-  void rethrow() const {
-    if (m_exception) std::rethrow_exception(m_exception);
-  }
-
- private:
-  std::atomic<bool> m_taken{false};
-  std::exception_ptr m_exception;
-};
-
 /// Calls `launch`, which starts a Kokkos kernel, within an `Operation` that the caller holds.
 template <class Exec, class Launch>
 void run_kernel(const Exec& exec, bool teams, const Call& call, const Launch& launch) {
@@ -100,53 +138,21 @@ void run_kernel(const Exec& exec, bool teams, const Call& call, const Launch& la
   }
 }
 
-/// Level-0 scratch that a Kokkos team functor asks for itself.
-template <class Body>
-std::size_t functor_scratch(const Body& body, int team_size) {
-  if constexpr (requires { body.team_shmem_size(team_size); }) {
-    return static_cast<std::size_t>(body.team_shmem_size(team_size));
-  } else if constexpr (requires { body.shmem_size(team_size); }) {
-    return static_cast<std::size_t>(body.shmem_size(team_size));
-  } else {
-    return 0;
-  }
-}
-
-/// An exception that leaves an OpenMP region ends the program, so it is carried across. Kokkos
-/// finds the functor's other members, such as `init` and `join`, through the base class.
-template <class Functor>
-struct Catching : Functor {
-  /// Null for a team of several threads, whose barriers would wait for the one that threw.
-  FirstException* seira_exception;
-
-  template <class... Args>
-  void operator()(Args&&... args) const {
-    try {
-      Functor::operator()(std::forward<Args>(args)...);
-    } catch (...) {
-      if (seira_exception == nullptr) throw;
-      seira_exception->capture();
-    }
-  }
-};
-
-/// One operation that calls `launch(policy, functor)`. With `Wrap`, `launch` must accept a
-/// `Catching` functor.
-template <bool Wrap, class Exec, class Work, class Functor, class Launch>
+/// One operation that calls `launch(policy, functor)`, perhaps with a wrapper in the functor's
+/// place. catching.hpp describes `Values`.
+template <class Values = void, class Exec, class Work, class Functor, class Launch>
 void dispatch(const Instance<Exec>& instance, const Call& call, const Work& work,
               const Functor& functor, const Launch& launch) {
   const Operation operation(queue_of(instance), call);
   const Exec& exec = InstanceAccess::exec(instance);
-  const auto policy = policy_on(exec, work, call);
+  auto policy = policy_on(exec, work, call);
   constexpr bool teams = TeamPolicyType<Work>;
-  if constexpr (Wrap && Backend<Exec>::catches && std::is_class_v<Functor> &&
-                !std::is_final_v<Functor>) {
+  if constexpr (Backend<Exec>::catches) {
     FirstException exception;
-    Catching<Functor> catching{functor, &exception};
-    if constexpr (teams) {
-      if (policy.team_size() > 1) catching.seira_exception = nullptr;
-    }
-    run_kernel(exec, teams, call, [&] { launch(policy, catching); });
+    bool alone = true;
+    if constexpr (teams) alone = policy.team_size() <= 1;
+    const auto body = catching<Values, decltype(policy)>(functor, alone ? &exception : nullptr);
+    run_kernel(exec, teams, call, [&] { launch(policy, body); });
     exception.rethrow();
   } else {
     run_kernel(exec, teams, call, [&] { launch(policy, functor); });

@@ -1,21 +1,25 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-// Allocates Views from the pool, and begins the lives of their elements.
+// What `make_view` makes of its arguments: the View's type, and the container around its memory.
 
-#include <Seira/instance/deep_copy.hpp>
-#include <Seira/instance/impl/allocation.hpp>
-#include <Seira/instance/impl/view_shape.hpp>
+#include <Seira/instance/impl/dual_view.hpp>
 
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <new>
-#include <stdexcept>
-#include <string>
+#include <initializer_list>
 #include <type_traits>
+#include <vector>
 
 namespace Seira::Impl {
+
+/// A container's own type stands for itself.
+template <class Data, class... Properties>
+struct NamedView {
+  using type = Kokkos::View<Data, Properties...>;
+};
+template <KokkosContainer View>
+struct NamedView<View> {
+  using type = View;
+};
 
 template <class Exec, class Data, class... Properties>
 struct ViewFor {
@@ -29,126 +33,66 @@ struct ViewFor {
       std::conditional_t<sizeof...(Properties) == 0, Kokkos::View<Data, Exec>,
                          Kokkos::View<Data, Layout, Exec, typename Given::memory_traits>>>;
 };
-
-template <class T>
-struct Construct {
-  T* data;
-  KOKKOS_FUNCTION void operator()(std::int64_t i, std::int64_t /*j*/) const { new (data + i) T(); }
+template <class Exec, KokkosContainer View>
+struct ViewFor<Exec, View> {
+  using type = View;
 };
 
-template <class T>
-struct Destroy {
-  T* data;
-  KOKKOS_FUNCTION void operator()(std::int64_t i, std::int64_t /*j*/) const { data[i].~T(); }
-};
-
-/// Begins the elements' lives, and arranges their end. A new block of host memory is free of all
-/// earlier work, so the host may fill it at once.
-template <MemoryKind Kind, class Exec, class T>
-void construct_elements(const Instance<Exec>& instance, const Call& call, Allocation& record,
-                        T* data, std::size_t count) {
-  constexpr bool gpu = Backend<Exec>::asynchronous;
-  constexpr bool plain = std::is_trivially_destructible_v<T>;
-  const Box box{1, {{static_cast<std::int64_t>(count)}}};
-  if constexpr (Kind != MemoryKind::Device && (!plain || (gpu && Kind != MemoryKind::Managed))) {
-    std::uninitialized_value_construct_n(data, count);
-    if (!plain) record.set_destructor([data, count] { std::destroy_n(data, count); });
-  } else if constexpr (gpu && plain && std::is_trivially_default_constructible_v<T>) {
-    const Operation operation(queue_of(instance), call);
-    zero_bytes(queue_of(instance).stream(), data, count * sizeof(T));
+template <class View, Init How, class Exec, class... Extents>
+View make_view(const Instance<Exec>& instance, const Label& label, const Extents&... extents) {
+  if constexpr (!Allocatable<View, How>::value) {
+    return View();
   } else {
-    apply_on(instance, call, box, Construct<T>{data});
-    if constexpr (!plain) {
-      record.set_destructor(
-          [data, box, label = call.label, device = queue_of(instance).stream().device()] {
-            const Call release{"destroy", label};
-            const auto service = service_instance<Exec>(release, device);
-            apply_on(service, release, box, Destroy<T>{data});
-            queue_of(service).fence(release);
-          });
+    const Call call{"make_view", label};
+    const ToolRegion region(call);
+    if constexpr (AnyDualView<View>) {
+      View dual;
+      renew_dual<How>(instance, call, dual, Shape<typename View::t_dev>::of(call, extents...));
+      return dual;
+    } else {
+      return new_container<How>(instance, call, Shape<View>::of(call, extents...));
     }
   }
 }
 
-template <class View, bool Initialize, class Exec>
-View ordinary_view(const Instance<Exec>& instance, const Call& call,
-                   const typename View::array_layout& layout) try {
-  const std::string& label = call.label.text();
-  if constexpr (!Initialize) {
-    return View(Kokkos::view_alloc(Kokkos::WithoutInitializing, label), layout);
-  } else if constexpr (std::is_same_v<typename View::execution_space, Exec>) {
-    return instance.submit(call.label, [&](const Exec& exec) {
-      return View(Kokkos::view_alloc(exec, label), layout);
-    });
-  } else {
-    return View(label, layout);
-  }
-} catch (const std::runtime_error& error) {
-  call.fail(error.what());
-}
-
-template <class View, bool Initialize, class Exec>
-View pooled_view(const Instance<Exec>& instance, const Call& call,
-                 const typename View::array_layout& layout) {
-  using T = typename View::value_type;
-  constexpr MemoryKind kind = kind_of<View>;
-  static_assert(alignof(T) <= memory_alignment, "Seira: elements align to at most 256 bytes");
-  Queue& queue = queue_of(instance);
-  // Host memory for a GPU instance is pinned, so that copies to and from it need not wait.
-  const Place place = kind == MemoryKind::Device ? working_place(queue.stream())
-                      : kind == MemoryKind::Host ? shared_place(queue.stream())
-                                                 : Place{kind};
-  const std::size_t count = View(static_cast<T*>(nullptr), layout).span();
-  auto* const record =
-      new Allocation(View::memory_space::name(), call.label.text(), place,
-                     allocate_pooled(place, count * sizeof(T), &queue, call), count * sizeof(T));
-  View view = adopt(View(static_cast<T*>(record->data()), layout), record);
-  if constexpr (Initialize) {
-    if (count > 0) construct_elements<kind>(instance, call, *record, view.data(), count);
-  }
-  return view;
-}
-
-template <class View, bool Initialize, class Exec>
-View unchecked_view(const Instance<Exec>& instance, const Call& call,
-                    const typename View::array_layout& layout) {
-  static_assert(WritableView<View> && !View::memory_traits::is_unmanaged,
-                "Seira: a new View is managed, and its elements are not const");
-  check_callable(&queue_of(instance), call);
-  if constexpr (!foreign<Exec, View>) {
-    if (pool_enabled(call)) {
-      if constexpr (kind_of<View> == MemoryKind::Device && !Backend<Exec>::asynchronous) {
-        const auto gpu = service_instance<typename View::execution_space>(call);
-        View view = pooled_view<View, Initialize>(gpu, call, layout);
-        queue_of(gpu).fence(call);
-        return view;
-      } else {
-        return pooled_view<View, Initialize>(instance, call, layout);
-      }
-    }
-  }
-  return ordinary_view<View, Initialize>(instance, call, layout);
-}
-
-/// To the checker even a View without a fill is written, since its memory may be in use until then.
-template <class View, bool Initialize, class Exec>
-View new_view(const Instance<Exec>& instance, const Call& call,
-              const typename View::array_layout& layout) {
-  View view = [&] {
-    const CheckScope silent(checking ? Check::begin_silence() : nullptr);
-    return unchecked_view<View, Initialize>(instance, call, layout);
-  }();
-  const CheckScope checked(queue_of(instance), call, [&](Uses& uses) { uses.write(view); });
-  return view;
-}
-
-template <class View, bool Initialize, class... Shape>
-View ready_view(const Call& call, const Shape&... shape) {
-  const auto layout = checked_layout<View>(call, shape...);
+/// The same on Seira's own instance, which it then fences.
+template <class View, Init How, class... Extents>
+View make_ready_view(const Label& label, const Extents&... extents) {
+  const Call call{"make_view", label};
   const auto service = service_instance<typename View::execution_space>(call);
-  View view = new_view<View, Initialize>(service, call, layout);
+  View view = Impl::make_view<View, How>(service, label, extents...);
   queue_of(service).fence(call);
   return view;
+}
+
+template <class View, class Properties>
+Label label_for(const Properties& properties) {
+  using Space = MemorySpaceIn<Properties>;
+  static_assert(std::is_void_v<Space> || std::is_same_v<Space, typename View::memory_space>,
+                "Seira: the memory space in view_alloc is not the View's");
+  return label_in(properties);
+}
+
+/// `name` is a label or properties, and `shape_of(call)` gives the shape.
+template <class View, class Exec, class Name, class ShapeOf>
+View make_offset_view(const Instance<Exec>& instance, const Name& name, const ShapeOf& shape_of) {
+  if constexpr (ViewProperties<Name>) {
+    const Label label = label_for<View>(name);
+    const Call call{"make_view", label};
+    const ToolRegion region(call);
+    return new_container<init_of<Name>>(instance, call, shape_of(call));
+  } else {
+    return make_offset_view<View>(instance, Kokkos::view_alloc(Label(name).text()), shape_of);
+  }
+}
+
+inline std::vector<std::pair<std::int64_t, std::int64_t>> given_ranges(
+    std::initializer_list<BracedRange> all) {
+  std::vector<std::pair<std::int64_t, std::int64_t>> ranges;
+  for (const BracedRange& each : all) {
+    if (each.given) ranges.push_back(each.range);
+  }
+  return ranges;
 }
 
 }  // namespace Seira::Impl

@@ -1,25 +1,92 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <Seira/instance/make_view.hpp>
+#include <Seira/instance/impl/new_view.hpp>
 
 #include <type_traits>
 #include <utility>
 
 namespace Seira::Impl {
 
-template <class Mirror, bool Initialize, class Exec, class View>
-Mirror mirror_of(const Instance<Exec>& instance, const View& view) {
-  if constexpr (std::is_same_v<typename Mirror::memory_space, typename View::memory_space> &&
-                std::is_same_v<typename Mirror::data_type, typename View::data_type>) {
-    return view;
+/// `Argument` is a space, or else what `view_alloc` takes or returns. The result is the memory
+/// space of the mirror, or void for the View's own host space.
+template <class Argument>
+auto mirror_space() {
+  if constexpr (Kokkos::is_space<Argument>::value) {
+    return std::type_identity<typename Argument::memory_space>();
   } else {
-    const Label label = view.label() + "_mirror";
-    return new_view<Mirror, Initialize>(instance, {"create_mirror_view", label}, layout_like(view));
+    return std::type_identity<MemorySpaceIn<Argument>>();
   }
 }
 
-template <class View, class... Space>
-using MirrorOf = decltype(Kokkos::create_mirror_view(Space()..., std::declval<const View&>()));
+template <class Argument>
+using MirrorSpace = typename decltype(mirror_space<Argument>())::type;
+
+template <class Argument>
+inline constexpr Init mirror_init = init_of<Argument>;
+template <class Space>
+  requires Kokkos::is_space<Space>::value
+inline constexpr Init mirror_init<Space> = Init::OnInstance;
+
+/// The type that Kokkos would return. Its calls are unqualified, so that they find the overloads of
+/// containers whose headers come after Seira's.
+template <bool AlwaysNew, class View, class... Space>
+auto mirror_type(const View& view, const Space&... space) {
+  if constexpr (AlwaysNew) {
+    return std::type_identity<decltype(create_mirror(Kokkos::WithoutInitializing, space...,
+                                                     view))>();
+  } else {
+    return std::type_identity<decltype(create_mirror_view(Kokkos::WithoutInitializing, space...,
+                                                          view))>();
+  }
+}
+
+template <bool AlwaysNew, class View, class Space>
+struct MirrorOf : decltype(mirror_type<AlwaysNew>(std::declval<View>(), Space())){};
+template <bool AlwaysNew, class View>
+struct MirrorOf<AlwaysNew, View, void> : decltype(mirror_type<AlwaysNew>(std::declval<View>())) {};
+
+/// `create_mirror` if `AlwaysNew`, or else `create_mirror_view`. An empty label stands for one
+/// that is made from the View's.
+template <bool AlwaysNew, Init How, class Space, class Exec, class View>
+auto make_mirror(const Instance<Exec>& instance, const char* name, const View& view,
+                 const Label& given = "") {
+  static_assert(!AnyDualView<View>, "Seira: a DualView has its mirror already, in view_host()");
+  if constexpr (AnyDualView<View> || !Supported<View>::value) {
+    return view;
+  } else {
+    using Mirror = typename MirrorOf<AlwaysNew, View, Space>::type;
+    if constexpr (!AlwaysNew &&
+                  std::is_same_v<typename Mirror::memory_space, typename View::memory_space> &&
+                  std::is_same_v<typename Mirror::value_type, typename View::value_type>) {
+      return Mirror(view);
+    } else {
+      const Label label = given.impl_or_else(view.label() + "_mirror");
+      const Call call{name, label};
+      const ToolRegion region(call);
+      return new_container<How>(instance, call, Shape<Mirror>::like(view));
+    }
+  }
+}
+
+template <class Space, class Exec, class View>
+auto make_mirror_and_copy(const Instance<Exec>& instance, const View& view, const Label& given) {
+  const char* const name = "create_mirror_view_and_copy";
+  // Kokkos's own copies bytes, but an assignment needs an element that is alive.
+  constexpr Init how =
+      std::is_trivially_copyable_v<typename View::value_type> ? Init::None : Init::OnInstance;
+  if constexpr (!ViewLike<View>) {
+    return make_mirror<false, how, Space>(instance, name, view);
+  } else {
+    const Label label = given.impl_or_else(view.label());
+    const auto mirror = make_mirror<false, how, Space>(instance, name, view, label);
+    // On a host the result may have the source's own type, so the space tells the direction.
+    constexpr int likeness =
+        std::is_void_v<Space> || std::is_same_v<Space, Kokkos::HostSpace> ? 1 : 0;
+    copy_views(instance, {name, label}, mirror, view,
+               direction_of(likeness, mirror_likeness<View>));
+    return mirror;
+  }
+}
 
 }  // namespace Seira::Impl

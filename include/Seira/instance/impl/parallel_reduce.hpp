@@ -9,12 +9,31 @@
 
 namespace Seira::Impl {
 
+/// A reducer has its own rules for its values. With any other result, or none, the functor has.
+template <class Functor, class... Result>
+auto reduced_values() {
+  if constexpr (sizeof...(Result) == 0) {
+    return std::type_identity<ReducedValues<void>>();
+  } else if constexpr (sizeof...(Result) > 1 || (Kokkos::is_reducer_v<Result> || ...)) {
+    return std::type_identity<void>();
+  } else {
+    using View = decltype(result_view(std::declval<Result&>()..., std::declval<const Functor&>()));
+    using T = typename View::value_type;
+    return std::type_identity<ReducedValues<std::conditional_t<View::rank() == 0, T, T[]>>>();
+  }
+}
+
 template <class Exec, class Work, class Functor, class... Results>
 void launch_reduce(const Instance<Exec>& instance, const Call& call, const Work& work,
                    const Functor& functor, Results&&... results) {
-  // Without a result, Kokkos takes the value's type from the functor's own signature.
-  dispatch<(sizeof...(Results) > 0)>(
-      instance, call, work, functor, [&](const auto& policy, const auto& body) {
+  using Values =
+      typename decltype(reduced_values<Functor, std::remove_cvref_t<Results>...>())::type;
+  dispatch<Values>(
+      instance, call, work, functor, [&]<class Policy>(const Policy& policy, const auto& body) {
+        if constexpr (sizeof...(Results) == 0) {
+          static_assert(Values::template Analysis<Policy, Functor>::has_final_member_function,
+                        "Seira: a reduction without a result needs a functor that has final()");
+        }
         Kokkos::parallel_reduce(call.label.text(), policy, body, results...);
       });
 }
@@ -59,6 +78,39 @@ void reduce_several_on_gpu(const Instance<Exec>& instance, const Call& call, con
        ...)) {
     queue.fence(call);
     all.template store<Exec, false>(*staged.data());
+  }
+}
+
+/// Kokkos itself would skip each reducer's `final`.
+template <class Exec, class Work, class Functor, class... Reducers>
+void reduce_several_on_host(const Instance<Exec>& instance, const Call& call, const Work& work,
+                            const Functor& functor, const Reducers&... reducers) {
+  using All = Combined<std::index_sequence_for<Reducers...>, Reducers...>;
+  using View = Unowned<typename All::value_type, Kokkos::HostSpace>;
+  const All all(reducers...);
+  typename All::value_type values{};
+  const Operation operation(queue_of(instance), call);
+  launch_reduce(instance, call, work, Splitting<Functor, All>{functor},
+                Redirected<All, View>{all, View(&values)});
+  all.template store<Exec, true>(values);
+}
+
+template <class Exec, class Work, class Functor, class... Results>
+void run_reduce(const Instance<Exec>& instance, const Call& call, const Work& work,
+                const Functor& functor, Results&... results) {
+  const CallScope scope(queue_of(instance), call, [&](Uses& uses) {
+    search_kernel(uses, work, functor);
+    (use_result<Exec>(uses, results, functor), ...);
+  });
+  constexpr bool gpu = Backend<Exec>::asynchronous;
+  if constexpr (gpu && sizeof...(Results) == 1) {
+    reduce_on_gpu(instance, call, work, functor, results...);
+  } else if constexpr (gpu && sizeof...(Results) > 1) {
+    reduce_several_on_gpu(instance, call, work, functor, reducer_of(results)...);
+  } else if constexpr (reaches<Exec, Kokkos::HostSpace> && sizeof...(Results) > 1) {
+    reduce_several_on_host(instance, call, work, functor, reducer_of(results)...);
+  } else {
+    launch_reduce(instance, call, work, functor, results...);
   }
 }
 

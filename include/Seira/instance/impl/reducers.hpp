@@ -4,6 +4,7 @@
 // Reducers that let a GPU reduction end without a fence of Kokkos's.
 
 #include <Seira/instance/impl/result.hpp>
+#include <Seira/instance/impl/value_rules.hpp>
 #include <algorithm>
 #include <cstddef>
 #include <utility>
@@ -17,21 +18,19 @@ struct Redirected {
   using value_type = typename Reducer::value_type;
   using result_view_type = View;
 
+  using Rules = ValueRules<Reducer>;
+  using Ref = typename Rules::Ref;
+
   Reducer inner;
   View result;
+  int value_count = Rules{inner}.length();
 
-  KOKKOS_FUNCTION void init(value_type& value) const {
-    if constexpr (requires { inner.init(value); }) {
-      inner.init(value);
-    } else {
-      value = value_type();
-    }
+  KOKKOS_FUNCTION void init(Ref value) const { Rules{inner}.init(value); }
+  KOKKOS_FUNCTION void join(Ref to, typename Rules::ConstRef from) const {
+    Rules{inner}.join(to, from);
   }
-  KOKKOS_FUNCTION void join(value_type& to, const value_type& from) const { inner.join(to, from); }
-  KOKKOS_FUNCTION void final(value_type& value) const {
-    if constexpr (requires { inner.final(value); }) inner.final(value);
-  }
-  [[nodiscard]] KOKKOS_FUNCTION value_type& reference() const { return *result.data(); }
+  KOKKOS_FUNCTION void final(Ref value) const { Rules{inner}.final(value); }
+  [[nodiscard]] KOKKOS_FUNCTION typename Rules::Value& reference() const { return *result.data(); }
   [[nodiscard]] KOKKOS_FUNCTION View view() const { return result; }
   [[nodiscard]] KOKKOS_FUNCTION bool references_scalar() const { return false; }
 };
@@ -76,12 +75,18 @@ struct Combined<std::index_sequence<I...>, Reducers...> : Part<I, Reducers>... {
 
   explicit Combined(const Reducers&... reducers) : Part<I, Reducers>{reducers}... {}
 
-  KOKKOS_FUNCTION void init(value_type& value) const { (part<I>(*this).init(part<I>(value)), ...); }
+  KOKKOS_FUNCTION void init(value_type& value) const {
+    (ValueRules<Reducers>{part<I>(*this)}.init(part<I>(value)), ...);
+  }
   KOKKOS_FUNCTION void join(value_type& to, const value_type& from) const {
-    (part<I>(*this).join(part<I>(to), part<I>(from)), ...);
+    (ValueRules<Reducers>{part<I>(*this)}.join(part<I>(to), part<I>(from)), ...);
+  }
+  KOKKOS_FUNCTION void final(value_type& value) const {
+    (ValueRules<Reducers>{part<I>(*this)}.final(part<I>(value)), ...);
   }
 
   /// Calls a functor that takes each value on its own.
+  SEIRA_IMPL_HOST_CALLS_ALLOWED
   template <class Functor, class... Indices>
   KOKKOS_FORCEINLINE_FUNCTION static void call(const Functor& functor, value_type& value,
                                                const Indices&... indices) {
@@ -97,6 +102,7 @@ struct Combined<std::index_sequence<I...>, Reducers...> : Part<I, Reducers>... {
   }
 
  private:
+  SEIRA_IMPL_HOST_CALLS_ALLOWED
   template <bool Wanted, class Reducer, class Value>
   static KOKKOS_FUNCTION void store_if(const Reducer& reducer, const Value& value) {
     if constexpr (Wanted) reducer.reference() = value;

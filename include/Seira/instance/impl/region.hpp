@@ -21,7 +21,8 @@ struct Region {
   /// The first axis is the bytes of an element.
   Axis axes[9] = {};
 
-  template <Declarable T>
+  /// Of a `Kokkos::View` or a `std::span`.
+  template <class T>
   static Region of(const T& memory) {
     constexpr std::int64_t bytes = sizeof(*memory.data());
     Region region{reinterpret_cast<std::uintptr_t>(memory.data()), {{bytes, 1}}};

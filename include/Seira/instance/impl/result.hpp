@@ -91,7 +91,8 @@ void deliver_to_host(Queue& queue, const View& target, const Call& call, const L
   check_callable(&queue, call);
   if (!target.span_is_contiguous()) call.fail("a result View must be contiguous");
   const Staged<typename View::value_type> staged(queue, target.size(), call);
-  std::uninitialized_value_construct_n(staged.data(), target.size());
+  if constexpr (!std::is_trivially_copyable_v<typename View::value_type>)
+    std::uninitialized_copy_n(target.data(), target.size(), staged.data());
   launch(staged.template view<View::rank()>());
   queue.fence(call);
   std::copy_n(staged.data(), target.size(), target.data());

@@ -3,6 +3,7 @@
 
 // Loops over the elements of Views of any rank and layout, with one kernel for each element type.
 
+#include <Seira/backend/device.hpp>
 #include <Seira/instance/parallel_for.hpp>
 #include <algorithm>
 #include <cstdint>
@@ -23,16 +24,7 @@ struct Box {
   /// The indices that both Views have, as few axes as possible, the target's densest first.
   template <class To, class From>
   static Box common(const To& to, const From& from) {
-    Box box;
-    if constexpr (To::rank() > 0) {
-      for (; box.rank < static_cast<int>(To::rank()); ++box.rank) {
-        box.axes[box.rank] = {static_cast<std::int64_t>(std::min<std::size_t>(
-                                  to.extent(box.rank), from.extent(box.rank))),
-                              static_cast<std::int64_t>(to.stride(box.rank)),
-                              static_cast<std::int64_t>(from.stride(box.rank))};
-      }
-    }
-    return box.simplified();
+    return between(Region::of(plain_view(to)), Region::of(plain_view(from)));
   }
 
   /// From a View to a dense buffer in which its last index runs fastest.
@@ -56,6 +48,7 @@ struct Box {
   [[nodiscard]] Box packed(std::int64_t Axis::* side) const;
 
  private:
+  static Box between(const Region& to, const Region& from);
   [[nodiscard]] Box simplified() const;
 };
 
@@ -64,13 +57,21 @@ template <class To, class From>
 struct Assign {
   To* to;
   const From* from;
-  KOKKOS_FUNCTION void operator()(std::int64_t i, std::int64_t j) const { to[i] = from[j]; }
+  SEIRA_IMPL_HOST_CALLS_ALLOWED
+  KOKKOS_FUNCTION void operator()(std::int64_t i, std::int64_t j) const {
+    if constexpr (std::is_same_v<To, From>) {
+      to[i] = from[j];
+    } else {
+      to[i] = static_cast<To>(from[j]);
+    }
+  }
 };
 
 template <class T>
 struct Fill {
   T* to;
   T value;
+  SEIRA_IMPL_HOST_CALLS_ALLOWED
   KOKKOS_FUNCTION void operator()(std::int64_t i, std::int64_t /*j*/) const { to[i] = value; }
 };
 

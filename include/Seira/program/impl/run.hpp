@@ -19,7 +19,7 @@ RunMode run_program(const Instance<Exec>& instance, const Call& call, const Root
   std::vector<UseOrder*> objects;
   program.impl_list_objects(objects);
   const OrderedUse use(queue, std::move(objects), call);
-  const CheckScope checked(queue, call, [&](Uses& uses) {
+  const CallScope scope(queue, call, [&](Uses& uses) {
     if (submits) program.impl_describe(uses);
   });
   Binding<Exec> binding(instance, call);

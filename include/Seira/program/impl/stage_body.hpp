@@ -34,66 +34,35 @@ struct PlainBody {
 /// Stands for the result of a functor whose own `final` stores the value.
 struct NoTarget {};
 
-// Inside a member function, nvcc finds such expressions invalid when they are not.
-template <class Rules, class... Arguments>
-concept HasInit = requires(const Rules& rules) { rules.init(std::declval<Arguments>()...); };
-template <class Rules, class... Arguments>
-concept HasJoin = requires(const Rules& rules) { rules.join(std::declval<Arguments>()...); };
-template <class Rules, class... Arguments>
-concept HasFinal = requires(const Rules& rules) { rules.final(std::declval<Arguments>()...); };
-
 /// One value, or an array of them if `Declared` is one. `Target` is a reducer, whose members make
 /// and join values, or else a View or `NoTarget`. Then the functor's do, or the value is a sum.
 template <class Functor, class Tag, class Declared, class Target>
 struct ReducingBody {
   static constexpr bool reduces = true;
-  static constexpr bool is_array = std::is_array_v<Declared>;
-  using Value = std::remove_extent_t<Declared>;
-  using Ref = std::conditional_t<is_array, Value*, Value&>;
-  using ConstRef = std::conditional_t<is_array, const Value*, const Value&>;
+  static constexpr bool by_reducer = Kokkos::is_reducer_v<Target>;
+  using Rules = ValueRules<std::conditional_t<by_reducer, Target, Functor>, Tag, Declared>;
+  static constexpr bool is_array = Rules::is_array;
+  using Value = typename Rules::Value;
+  using Ref = typename Rules::Ref;
   using Results = std::tuple<Ref>;
 
   Functor functor;
   Target target;
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int length() const {
-    if constexpr (is_array)
-      return static_cast<int>(rules().value_count);
-    else
-      return 1;
-  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int length() const { return rules().length(); }
 
   template <class WorkTag, class... Indices>
   KOKKOS_FORCEINLINE_FUNCTION void call(Ref value, const Indices&... indices) const {
     call_with_tag<WorkTag>(functor, indices..., value);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void init(Ref value) const {
-    if constexpr (HasInit<Rules, Tag, Ref>) {
-      rules().init(Tag(), value);
-    } else if constexpr (untagged && HasInit<Rules, Ref> && !has_unrelated_init) {
-      rules().init(value);
-    } else {
-      for (int i = 0; i < length(); ++i) at(value, i) = Value();
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void join(Ref to, ConstRef from) const {
-    if constexpr (HasJoin<Rules, Tag, Ref, ConstRef>) {
-      rules().join(Tag(), to, from);
-    } else if constexpr (untagged && HasJoin<Rules, Ref, ConstRef>) {
-      rules().join(to, from);
-    } else {
-      for (int i = 0; i < length(); ++i) at(to, i) += at(from, i);
-    }
+  KOKKOS_FORCEINLINE_FUNCTION void init(Ref value) const { rules().init(value); }
+  KOKKOS_FORCEINLINE_FUNCTION void join(Ref to, typename Rules::ConstRef from) const {
+    rules().join(to, from);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void finish(Ref value) const {
-    if constexpr (HasFinal<Rules, Tag, Ref>) {
-      rules().final(Tag(), value);
-    } else if constexpr (untagged && HasFinal<Rules, Ref>) {
-      rules().final(value);
-    }
+    rules().final(value);
     if constexpr (Kokkos::is_view_v<Target> && is_array) {
       for (int i = 0; i < length(); ++i) target(i) = value[i];
     } else if constexpr (Kokkos::is_view_v<Target>) {
@@ -112,27 +81,11 @@ struct ReducingBody {
   }
 
  private:
-  static constexpr bool by_reducer = Kokkos::is_reducer_v<Target>;
-  using Rules = std::conditional_t<by_reducer, Target, Functor>;
-  /// Under a tag, a functor's members without one belong to its other reductions.
-  static constexpr bool untagged = by_reducer || std::is_void_v<Tag>;
-
-  /// An application's class may have an `init(int)` that has nothing to do with reductions.
-  static constexpr bool has_unrelated_init = !is_array && HasInit<Rules, Value>;
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const Rules& rules() const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Rules rules() const {
     if constexpr (by_reducer)
-      return target;
+      return {target};
     else
-      return functor;
-  }
-
-  template <class T>
-  static KOKKOS_FORCEINLINE_FUNCTION auto& at(T& value, [[maybe_unused]] int i) {
-    if constexpr (is_array)
-      return value[i];
-    else
-      return value;
+      return {functor};
   }
 };
 
@@ -161,19 +114,13 @@ struct SeveralResultsBody<Functor, std::index_sequence<Place...>, Reducers...> {
   KOKKOS_FORCEINLINE_FUNCTION void init(Value& value) const { all.init(value); }
   KOKKOS_FORCEINLINE_FUNCTION void join(Value& to, const Value& from) const { all.join(to, from); }
   KOKKOS_FORCEINLINE_FUNCTION void finish(Value& value) const {
-    (store(part<Place>(all), part<Place>(value)), ...);
+    all.final(value);
+    ((part<Place>(all).reference() = part<Place>(value)), ...);
   }
 
   template <class Visit>
   void for_result_views(const Visit& visit) const {
     (visit(part<Place>(all).view()), ...);
-  }
-
- private:
-  template <class Reducer, class T>
-  static KOKKOS_FORCEINLINE_FUNCTION void store(const Reducer& reducer, T& value) {
-    if constexpr (HasFinal<Reducer, T&>) reducer.final(value);
-    reducer.reference() = value;
   }
 };
 

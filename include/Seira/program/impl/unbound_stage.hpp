@@ -112,12 +112,6 @@ Held<PlainBody<Functor>> hold_functor(const Functor& functor) {
   return Held<PlainBody<Functor>>(std::in_place, functor);
 }
 
-template <class T>
-concept BoxPolicy = requires { T::inner_direction; };
-
-template <class T>
-concept RangePolicyType = requires(const T& policy) { policy.end() - policy.begin(); };
-
 template <class Work>
 struct TagOf {
   using type = void;
@@ -128,21 +122,13 @@ struct TagOf<Work> {
   using type = typename Work::work_tag;
 };
 
-/// Over a count, Kokkos runs a functor on the execution space that it names.
-template <class Functor>
-struct SpaceNamedBy {
-  using type = void;
-};
-template <class Functor>
-  requires Kokkos::is_execution_space_v<typename Functor::execution_space>
-struct SpaceNamedBy<Functor> {
-  using type = typename Functor::execution_space;
-};
-
 /// A stage over what `Kokkos::parallel_for` takes, or over a count in a View.
 template <class Work, class Body>
 auto stage_over(const Call& call, const Work& work, const Held<Body>& body) {
-  if constexpr (ProgramCount<Work>) {
+  if constexpr (SizeArgument<Work> && !std::integral<Work>) {
+    return stage_over(call, whole_number(work, call), body);
+  } else if constexpr (ProgramCount<Work>) {
+    // Over a count, Kokkos runs a functor on the execution space that it names.
     return make_stage<typename SpaceNamedBy<decltype(Body::functor)>::type>(
         call, checked_count(work, "the count", call), RangeSpace<NoPolicy>(), body);
   } else {

@@ -45,7 +45,7 @@ class GaussSeidelState : public SolverBase<Exec> {
 
   template <class Values>
   void set_values(const Instance<Exec>& instance, const Values& view, const Call& call) {
-    const CheckScope scope = check_reading(instance, call, true, view);
+    const CallScope scope = check_reading(instance, call, true, view);
     auto fresh = MatrixValues<Scalar>::copy(instance, this->values(instance, view, call),
                                             view.extent(0), m_diagonal, call);
     this->run(instance, call, [&] {

@@ -33,7 +33,7 @@ class Ilu0State : public SolverBase<Exec> {
 
   template <class Values>
   void factorise(const Instance<Exec>& instance, const Values& view, const Call& call) {
-    const CheckScope checked = check_reading(instance, call, true, view);
+    const CallScope scope = check_reading(instance, call, true, view);
     const auto values = this->values(instance, view, call);
     MatrixValues<Scalar> fresh;
     fresh.all = {queue_of(instance), static_cast<std::size_t>(m_matrix.pattern.entries), call};

@@ -34,8 +34,8 @@ struct WidenIndices {
 
 /// The extent of a call that reads a matrix's arrays.
 template <class Exec, class... Views>
-CheckScope check_reading(const Instance<Exec>& instance, const Call& call, bool fences,
-                         const Views&... views) {
+CallScope check_reading(const Instance<Exec>& instance, const Call& call, bool fences,
+                        const Views&... views) {
   return {queue_of(instance), call, [&](Uses& uses) {
             (uses.read(views), ...);
             uses.fences = fences;
@@ -87,7 +87,7 @@ class SolverBase {
            const Use& use) {
     check_instance(instance, call);
     run(instance, call, [&] {
-      const CheckScope checked(queue_of(instance), call, [&](Uses& uses) {
+      const CallScope scope(queue_of(instance), call, [&](Uses& uses) {
         uses.read(b);
         uses.write(x);
       });
@@ -150,7 +150,7 @@ class SolverBase {
 
 template <class State>
 State& state_of(const std::shared_ptr<State>& state, const Call& call) {
-  if (!state) call.fail("the solver has been moved from");
+  if (!state) call.fail("the solver is empty: it was default-constructed, or has been moved from");
   return *state;
 }
 

@@ -26,7 +26,7 @@ class TriangularState : public SolverBase<Exec> {
 
   template <class Values>
   void set_values(const Instance<Exec>& instance, const Values& view, const Call& call) {
-    const CheckScope checked = check_reading(instance, call, m_diagonal.rows > 0, view);
+    const CallScope scope = check_reading(instance, call, m_diagonal.rows > 0, view);
     auto fresh = MatrixValues<Scalar>::copy(instance, this->values(instance, view, call),
                                             view.extent(0), m_diagonal, call);
     this->run(instance, call, [&] {

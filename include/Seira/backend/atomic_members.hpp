@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// Finds, at compile time, where a functor or a lambda holds Views with the `Atomic` trait.
+//
+// C++ cannot list a class's members, but it does forbid two objects of one type to share an
+// address, and an atomic View begins with an empty object whose type no other View contains. So an
+// empty class that has such a marker in each word can lie on top of a functor only if the functor
+// has none in those words. If it cannot, the two together grow, and `sizeof` tells. Halving the
+// range of words then finds each place.
+
+#include <Seira/backend/view_record.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <vector>
+
+namespace Seira::Impl {
+namespace AtomicMembers {
+
+inline constexpr std::size_t word = sizeof(void*);
+/// Bounds the compiler's work on a large functor.
+inline constexpr std::size_t most_words = 1024;
+
+template <class... Empty>
+struct alignas(word) Together : Empty... {};
+
+#ifdef SEIRA_IMPL_LEGACY_VIEWS
+// The marker is the View's traits, whose type depends on how the View's own is spelled.
+using Atomic = Kokkos::MemoryTraits<Kokkos::Atomic>;
+using Exec = Kokkos::DefaultExecutionSpace;
+
+template <class Data>
+using Spellings = Together<Kokkos::ViewTraits<Data, Atomic>, Kokkos::ViewTraits<Data, Exec, Atomic>,
+                           Kokkos::ViewTraits<Data, Exec::memory_space, Atomic>,
+                           Kokkos::ViewTraits<Data, Exec::device_type, Atomic>,
+                           Kokkos::ViewTraits<Data, Exec::array_layout, Exec::device_type, Atomic>>;
+template <class T>
+using MarkerOf = Together<Spellings<T>, Spellings<T*>, Spellings<T**>>;
+#else
+template <class T>
+using MarkerOf = Kokkos::Impl::AtomicAccessorRelaxed<T>;
+#endif
+
+/// Takes up a word among others of its kind, and marks nothing.
+struct alignas(word) Gap {};
+
+struct Markers : Together<Gap, MarkerOf<int>, MarkerOf<unsigned>, MarkerOf<long>,
+                          MarkerOf<unsigned long>, MarkerOf<float>, MarkerOf<double>> {};
+
+/// An empty class with `Each` in every one of its words.
+template <class Each, std::size_t Words>
+struct Row {
+  [[no_unique_address]] Row<Each, Words / 2> first;
+  [[no_unique_address]] Row<Each, Words - Words / 2> second;
+};
+template <class Each>
+struct Row<Each, 1> {
+  [[no_unique_address]] Each each;
+};
+template <class Each>
+struct Row<Each, 0> {};
+
+template <std::size_t First, std::size_t Words>
+struct Window {
+  [[no_unique_address]] Row<Gap, First> gaps;
+  [[no_unique_address]] Row<Markers, Words> markers;
+};
+
+template <class Below, class Above>
+struct Overlay {
+  Below below;
+  [[no_unique_address]] Above above;
+};
+
+template <class Below, class Above>
+inline constexpr bool collide = sizeof(Overlay<Below, Above>) >= sizeof(Below) + sizeof(Above);
+
+template <class Functor, std::size_t First, std::size_t Words>
+void find([[maybe_unused]] std::vector<std::size_t>& words) {
+  if constexpr (!collide<Functor, Window<First, Words>>) {
+    return;
+  } else if constexpr (Words == 1) {
+    words.push_back(First);
+  } else {
+    find<Functor, First, Words / 2>(words);
+    find<Functor, First + Words / 2, Words / 2>(words);
+  }
+}
+
+}  // namespace AtomicMembers
+
+/// The words of a `Functor` at which an atomic View begins.
+template <class Functor>
+std::vector<std::size_t> atomic_words() {
+  using namespace AtomicMembers;
+  std::vector<std::size_t> words;
+  if constexpr (sizeof(Functor) >= 2 * word)
+    find<Functor, 0, std::min(std::bit_ceil(sizeof(Functor) / word), most_words)>(words);
+  return words;
+}
+
+}  // namespace Seira::Impl

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include "captures.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace Seira::Impl::Check {
+namespace {
+
+/// How many words after its data's address a View keeps its first extent.
+std::size_t distance_to_extent() {
+  using Probe = Kokkos::View<std::uintptr_t*, Kokkos::HostSpace>;
+  constexpr std::uintptr_t extent = 0x5E1A5E1A;
+  std::uintptr_t words[sizeof(Probe) / sizeof(std::uintptr_t)] = {};
+  const Probe probe(words, extent);
+  std::memcpy(words, static_cast<const void*>(&probe), sizeof(words));
+  return std::ranges::find(words, extent) -
+         std::ranges::find(words, reinterpret_cast<std::uintptr_t>(+words));
+}
+
+/// Whether the address in word `i` is that of a View without elements.
+bool is_empty_view(const Ledger& ledger, const Known& known, std::span<const std::uintptr_t> words,
+                   std::size_t i) {
+  constexpr std::size_t small = 64;
+  // Kokkos reports an empty View with the size of its header.
+  constexpr std::size_t perhaps_empty = 128;
+  static const std::size_t distance = distance_to_extent();
+  // A View is the address of its record, that of its data, and then its extents.
+  const bool after_record =
+      i > 0 && words[i - 1] > 0xFFFFFFFF && ledger.find(words[i - 1]) == nullptr;
+  const auto zero = [&](std::size_t axis) {
+    return i + distance + axis < words.size() && words[i + distance + axis] == 0;
+  };
+  return after_record && known.bytes > small &&
+         (zero(0) || (known.bytes == perhaps_empty && (zero(1) || zero(2))));
+}
+
+/// Kokkos's random pools and unique tokens guard their memory with locks of their own, and kernels
+/// never use a DualView's flags.
+bool is_made_for_sharing(std::string_view label) {
+  return label.starts_with("Kokkos::Random_") ||
+         label.find("UniqueToken::") != std::string_view::npos ||
+         label == "DualView::modified_flags";
+}
+
+}  // namespace
+
+void Capture::list_watches(std::int64_t most_bytes, std::vector<Watch>& watches) const {
+  const Region& likeliest = readings.front().region;
+  // The reading of a whole allocation has no elements.
+  const std::int64_t element = readings.front().view_bytes > 0 ? likeliest.axes[0].count : 0;
+  for (const Reading& reading : readings) {
+    const auto before = static_cast<std::int64_t>(likeliest.first - reading.region.first);
+    watches.emplace_back(reading.region, before + element, most_bytes);
+  }
+  watches.emplace_back(Region{likeliest.first, {{element, 1}}}, 0, most_bytes);
+}
+
+std::vector<Access> Capture::accesses(std::span<const std::uint64_t> changes) const {
+  const auto first_changed = static_cast<std::size_t>(
+      std::ranges::find_if(changes, [](std::uint64_t change) { return change != 0; }) -
+      changes.begin());
+  const bool one_changed = first_changed < readings.size();
+  const std::size_t view_bytes = readings[one_changed ? first_changed : 0].view_bytes;
+  std::vector<Access> result;
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    if (readings[i].view_bytes != view_bytes || (one_changed && changes[i] == 0)) continue;
+    result.push_back({readings[i].region, first_changed < changes.size(), allocation.label,
+                      Side::Device, atomic});
+  }
+  return result;
+}
+
+void find_captures(const Ledger& ledger, const Uses::Closure& closure, bool on_gpu,
+                   std::vector<Capture>& captures) {
+  std::vector<std::uintptr_t> words(closure.bytes.size() / sizeof(std::uintptr_t));
+  if (words.empty()) return;
+  std::memcpy(words.data(), closure.bytes.data(), words.size() * sizeof(std::uintptr_t));
+  // An unmanaged View may have no record before its data's address.
+  std::vector<std::size_t> atomic_addresses = closure.atomic_words;
+  for (std::size_t& word : atomic_addresses) word += ledger.find(words[word]) == nullptr ? 1 : 0;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const Known* const known = ledger.find(words[i]);
+    if (known == nullptr || is_made_for_sharing(known->label)) continue;
+    const bool device = known->space == "Cuda" || known->space == "HIP";
+    if ((on_gpu ? known->space == "Host" : device) || is_empty_view(ledger, *known, words, i))
+      continue;
+
+    Capture capture{
+        *known,
+        i > 0 ? read_subview(*known, std::span(words).subspan(i - 1)) : std::vector<Reading>(),
+        std::ranges::count(atomic_addresses, i) > 0};
+    // Without the allocation's shape, a reading may be short of extents that only a type holds.
+    if (capture.readings.empty() || !known->shape) capture.readings.push_back({known->whole()});
+    const auto same =
+        std::ranges::find(captures, capture.readings.front().region,
+                          [](const Capture& each) { return each.readings.front().region; });
+    if (same == captures.end()) {
+      captures.push_back(std::move(capture));
+    } else {
+      // A class often holds a View beside an atomic one that it has made from it.
+      same->atomic = same->atomic || capture.atomic;
+    }
+  }
+}
+
+}  // namespace Seira::Impl::Check
