@@ -51,16 +51,21 @@ ViewRecord::~ViewRecord() {
   }
 }
 
-// The header begins with the address of the record, whose type ends with that of the elements. In a
-// mangled name, an arithmetic type is one letter, and each E closes a list of template arguments.
-std::size_t element_size_in(const void* data, std::uintptr_t record) {
+// The header holds the address of the record and then the label. The record's type ends with its
+// device and its elements. In a mangled name, the device's memory space is a reference that ends
+// with an underscore, each E closes a list of template arguments, and an arithmetic type is one
+// letter.
+std::size_t element_size_in(const void* data, std::uintptr_t record, const std::string& label) {
+  const Header* const header = header_before(const_cast<void*>(data));
   const Base* own = nullptr;
-  std::memcpy(static_cast<void*>(&own), header_before(const_cast<void*>(data)),
-              sizeof(std::uintptr_t));
-  if (own == nullptr || reinterpret_cast<std::uintptr_t>(own) != record) return 0;
+  std::memcpy(static_cast<void*>(&own), header, sizeof(std::uintptr_t));
+  if (reinterpret_cast<std::uintptr_t>(own) != record ||
+      std::strncmp(header->label(), label.c_str(), Base::maximum_label_length - 1) != 0) {
+    return 0;
+  }
   const std::string_view name = typeid(*own).name();
   const std::size_t last = name.find_last_not_of('E');
-  if (name.find("ViewValueFunctor") == std::string_view::npos || name[last - 1] != 'E') return 0;
+  if (!name.substr(0, last).ends_with("_EE")) return 0;
   const auto among = [&](std::string_view letters) {
     return letters.find(name[last]) != std::string_view::npos;
   };

@@ -44,17 +44,19 @@ bool is_made_for_sharing(std::string_view label) {
          label == "DualView::modified_flags";
 }
 
+Region likeliest(const Capture& capture) { return capture.readings.front().region; }
+
 }  // namespace
 
 void Capture::list_watches(std::int64_t most_bytes, std::vector<Watch>& watches) const {
-  const Region& likeliest = readings.front().region;
+  const Region best = likeliest(*this);
   // The reading of a whole allocation has no elements.
-  const std::int64_t element = readings.front().view_bytes > 0 ? likeliest.axes[0].count : 0;
+  const std::int64_t element = readings.front().view_bytes > 0 ? best.axes[0].count : 0;
   for (const Reading& reading : readings) {
-    const auto before = static_cast<std::int64_t>(likeliest.first - reading.region.first);
+    const auto before = static_cast<std::int64_t>(best.first - reading.region.first);
     watches.emplace_back(reading.region, before + element, most_bytes);
   }
-  watches.emplace_back(Region{likeliest.first, {{element, 1}}}, 0, most_bytes);
+  watches.emplace_back(Region{best.first, {{element, 1}}}, 0, most_bytes);
 }
 
 std::vector<Access> Capture::accesses(std::span<const std::uint64_t> changes) const {
@@ -77,6 +79,7 @@ void find_captures(const Ledger& ledger, const Uses::Closure& closure, bool on_g
   std::vector<std::uintptr_t> words(closure.bytes.size() / sizeof(std::uintptr_t));
   if (words.empty()) return;
   std::memcpy(words.data(), closure.bytes.data(), words.size() * sizeof(std::uintptr_t));
+  std::vector<Capture> own;
   // An unmanaged View may have no record before its data's address.
   std::vector<std::size_t> atomic_addresses = closure.atomic_words;
   for (std::size_t& word : atomic_addresses) word += ledger.find(words[word]) == nullptr ? 1 : 0;
@@ -93,14 +96,20 @@ void find_captures(const Ledger& ledger, const Uses::Closure& closure, bool on_g
         std::ranges::count(atomic_addresses, i) > 0};
     // Without the allocation's shape, a reading may be short of extents that only a type holds.
     if (capture.readings.empty() || !known->shape) capture.readings.push_back({known->whole()});
-    const auto same =
-        std::ranges::find(captures, capture.readings.front().region,
-                          [](const Capture& each) { return each.readings.front().region; });
-    if (same == captures.end()) {
-      captures.push_back(std::move(capture));
+    const auto same = std::ranges::find(own, likeliest(capture), likeliest);
+    if (same == own.end()) {
+      own.push_back(std::move(capture));
     } else {
       // A class often holds a View beside an atomic one that it has made from it.
       same->atomic = same->atomic || capture.atomic;
+    }
+  }
+  for (Capture& capture : own) {
+    const auto same = std::ranges::find(captures, likeliest(capture), likeliest);
+    if (same == captures.end()) {
+      captures.push_back(std::move(capture));
+    } else {
+      same->atomic = same->atomic && capture.atomic;
     }
   }
 }

@@ -86,9 +86,15 @@ void Ledger::find_races(const Record& record, const Clock& clock, std::vector<Ra
 // Whatever races with a record that is dropped here races with the new one too.
 void Ledger::keep(Record record, const Clock& clock) {
   Entry& entry = entry_at(record.access.region.first);
-  if (record.access.writes && has_side(record.access, Side::Device) &&
-      record.timeline->kind != Timeline::PlainMpi)
+  if (record.timeline->kind == Timeline::PlainMpi) {
+    // MPI goes on beside the kernels even on a host, where the two sides are one.
+    record.access.side = Side::Both;
+  } else if (record.access.writes && has_side(record.access, Side::Device)) {
     entry.mirroring.device_is_newer = true;
+    entry.mirroring.uploaded = false;
+  } else if (!record.access.writes && record.access.side == Side::Mirror) {
+    entry.mirroring.uploaded = true;
+  }
   std::vector<Record>& records = entry.records;
   const bool crowded = records.size() > many_records;
   std::erase_if(records, [&](const Record& earlier) {

@@ -58,6 +58,8 @@ struct Known {
 struct Mirroring {
   /// Whether it is known to be one.
   bool seen = false;
+  /// Whether its last write on the device was a copy from the mirror.
+  bool uploaded = false;
   /// Whether an operation has written it since the two were last in step.
   bool device_is_newer = false;
   /// Its checksum at that time.

@@ -9,7 +9,7 @@
 namespace Seira::Impl::Check {
 
 std::vector<Access> copy_through_mirror(const Access& view, MirrorCopy direction) {
-  if (silence > 0) return {};
+  if (silence > 0 || view.region.empty()) return {};
   Checker& checker = Checker::get();
   const std::lock_guard lock(checker.mutex);
   if (Mirroring* const mirroring = checker.ledger.mirroring_at(view.region.first))
@@ -47,8 +47,10 @@ void synced(const Region& dual) {
   const std::lock_guard lock(checker.mutex);
   const Known* const known = checker.ledger.find(dual.first);
   if (known == nullptr || known->space != "Host" || checker.mode == Mode::Off) return;
-  *checker.ledger.mirroring_at(dual.first) = {true, false,
-                                              Watch(known->whole(), 0, checker.most_bytes).sum()};
+  Mirroring& mirroring = *checker.ledger.mirroring_at(dual.first);
+  mirroring.seen = true;
+  mirroring.device_is_newer = false;
+  mirroring.sum_in_step = Watch(known->whole(), 0, checker.most_bytes).sum();
 }
 
 }  // namespace Seira::Impl::Check

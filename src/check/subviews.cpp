@@ -103,7 +103,9 @@ std::int64_t element_size(const Known& allocation, std::uintptr_t record) {
                : 0;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const auto* const data = reinterpret_cast<const void*>(allocation.first);
-  return allocation.space == "Host" ? static_cast<std::int64_t>(element_size_in(data, record)) : 0;
+  return allocation.space == "Host"
+             ? static_cast<std::int64_t>(element_size_in(data, record, allocation.label))
+             : 0;
 }
 
 }  // namespace

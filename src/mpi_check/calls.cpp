@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <sstream>
@@ -67,16 +68,26 @@ void start_again(const Caller& caller, std::span<const MPI_Request> requests) {
   }
 }
 
-void complete(MPI_Request request) {
+std::vector<Running> running_under(MPI_Request request) {
   Requests& all = Requests::get();
   const std::lock_guard lock(all.mutex);
+  std::vector<Running> found;
   const auto [first, last] = all.running.equal_range(request);
-  for (auto each = first; each != last; ++each) Check::reached(each->second);
-  all.running.erase(first, last);
+  for (auto each = first; each != last; ++each) found.push_back(each->second);
+  return found;
+}
+
+void complete(MPI_Request request, std::span<const Running> ended) {
+  Requests& all = Requests::get();
+  const std::lock_guard lock(all.mutex);
+  for (auto [each, last] = all.running.equal_range(request); each != last;) {
+    each = std::ranges::count(ended, each->second) > 0 ? all.running.erase(each) : std::next(each);
+  }
+  for (const Running& running : ended) Check::reached(running);
 }
 
 void forget(MPI_Request request) {
-  complete(request);
+  complete(request, running_under(request));
   const std::lock_guard lock(Requests::get().mutex);
   Requests::get().persistent.erase(request);
 }

@@ -29,7 +29,10 @@ void keep_running(MPI_Request request, Running running);
 /// For a persistent request, whose accesses begin at each start.
 void keep_for_starts(MPI_Request request, Buffers buffers);
 void start_again(const Caller& caller, std::span<const MPI_Request> requests);
-void complete(MPI_Request request);
+/// What a handle stands for now. MPI may give the handle to another thread as soon as it has
+/// completed it, so a call that may do so asks before it is made.
+std::vector<Running> running_under(MPI_Request request);
+void complete(MPI_Request request, std::span<const Running> ended);
 void forget(MPI_Request request);
 
 /// Makes a call whose accesses are what `describe(buffers)` adds. They last until `*request` is

@@ -59,9 +59,15 @@ extern "C" {
 
 SEIRA_IMPL_MPI_REDUCTION(Allreduce, Iallreduce)
 SEIRA_IMPL_MPI_REDUCTION(Scan, Iscan)
-SEIRA_IMPL_MPI_REDUCTION(Exscan, Iexscan)
 
 // clang-format off
+SEIRA_IMPL_MPI_COLLECTIVE(Exscan, Iexscan,
+    (const void* in, void* out, int count, MPI_Datatype type, MPI_Op op),
+    (in, out, count, type, op),
+    const bool first = Role(comm, 0).is_root;
+    buffers.add(false, in, count, type)
+        .add(!first, out, first && in != MPI_IN_PLACE ? 0 : count, type))
+
 SEIRA_IMPL_MPI_COLLECTIVE(Bcast, Ibcast,
     (void* data, int count, MPI_Datatype type, int root),
     (data, count, type, root),
@@ -78,14 +84,14 @@ SEIRA_IMPL_MPI_COLLECTIVE(Gather, Igather,
      int root),
     (in, sent, in_type, out, each, type, root),
     const Role role(comm, root);
-    buffers.add(false, in, role.own(sent), in_type).add(true, out, role.at_root(each), type))
+    buffers.gather_from(in, role.own(sent), in_type).add(true, out, role.at_root(each), type))
 
 SEIRA_IMPL_MPI_COLLECTIVE(Gatherv, Igatherv,
     (const void* in, int sent, MPI_Datatype in_type, void* out, const int* counts,
      const int* firsts, MPI_Datatype type, int root),
     (in, sent, in_type, out, counts, firsts, type, root),
     const Role role(comm, root);
-    buffers.add(false, in, role.own(sent), in_type)
+    buffers.gather_from(in, role.own(sent), in_type)
         .add_parts(true, out, role.is_root ? role.peers : 0, counts, firsts, type))
 
 SEIRA_IMPL_MPI_COLLECTIVE(Scatter, Iscatter,
@@ -106,13 +112,13 @@ SEIRA_IMPL_MPI_COLLECTIVE(Scatterv, Iscatterv,
 SEIRA_IMPL_MPI_COLLECTIVE(Allgather, Iallgather,
     (const void* in, int sent, MPI_Datatype in_type, void* out, int each, MPI_Datatype type),
     (in, sent, in_type, out, each, type),
-    buffers.add(false, in, sent, in_type).add(true, out, Role(comm).all(each), type))
+    buffers.gather_from(in, sent, in_type).add(true, out, Role(comm).all(each), type))
 
 SEIRA_IMPL_MPI_COLLECTIVE(Allgatherv, Iallgatherv,
     (const void* in, int sent, MPI_Datatype in_type, void* out, const int* counts,
      const int* firsts, MPI_Datatype type),
     (in, sent, in_type, out, counts, firsts, type),
-    buffers.add(false, in, sent, in_type)
+    buffers.gather_from(in, sent, in_type)
         .add_parts(true, out, Role(comm).peers, counts, firsts, type))
 
 SEIRA_IMPL_MPI_COLLECTIVE(Alltoall, Ialltoall,

@@ -11,14 +11,17 @@ namespace {
 class Handles {
  public:
   Handles(int count, const MPI_Request* requests) {
-    if (checking && count > 0) m_before.assign(requests, requests + count);
+    // Seira's own transfers may share a handle with the application's, and must not end those.
+    if (!checking || Check::silent()) return;
+    for (int i = 0; i < count; ++i) m_before.push_back({requests[i], running_under(requests[i])});
   }
 
   /// These return `code`. After an error, nothing is known of the requests, so all count as
   /// complete.
   [[nodiscard]] int all_done(int code, const int* flag = nullptr) const {
-    if (code != MPI_SUCCESS || flag == nullptr || *flag != 0)
-      std::ranges::for_each(m_before, complete);
+    if (code != MPI_SUCCESS || flag == nullptr || *flag != 0) {
+      for (const Handle& each : m_before) complete(each.request, each.running);
+    }
     return code;
   }
   /// `count` is null for one. It and the index may be `MPI_UNDEFINED`.
@@ -26,13 +29,18 @@ class Handles {
     if (code != MPI_SUCCESS || m_before.empty()) return all_done(code);
     const int done = count == nullptr ? 1 : *count == MPI_UNDEFINED ? 0 : *count;
     for (const int index : std::span(indices, done)) {
-      if (index != MPI_UNDEFINED) complete(m_before[index]);
+      if (index != MPI_UNDEFINED) complete(m_before[index].request, m_before[index].running);
     }
     return code;
   }
 
  private:
-  std::vector<MPI_Request> m_before;
+  struct Handle {
+    MPI_Request request;
+    std::vector<Running> running;
+  };
+
+  std::vector<Handle> m_before;
 };
 
 }  // namespace
@@ -51,7 +59,7 @@ int MPI_Startall(int count, MPI_Request* requests) {
 }
 
 int MPI_Request_free(MPI_Request* request) {
-  if (checking) forget(*request);
+  if (checking && !Check::silent()) forget(*request);
   return PMPI_Request_free(request);
 }
 

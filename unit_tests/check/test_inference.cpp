@@ -34,6 +34,11 @@ SEIRA_TEST(Inference, ACopyThroughAMirrorCountsAsOnAGpu) {
               HasSubstr("first read by deep_copy"));
   EXPECT_THAT(verdict([&] { host_access(Seira::create_mirror_view_and_copy(s.a, x)); }),
               HasSubstr("race"));
+  EXPECT_EQ(verdict([&] {
+              (void)Seira::create_mirror_view_and_copy(s.a, Kokkos::HostSpace(), x),
+                  s.consume(s.b, s.y, x);
+            }),
+            no_report);
   // Both only read the device's side, and the host does not touch it at all.
   EXPECT_EQ(verdict([&] { download(s.a), s.consume(s.b, s.y, x); }), no_report);
   EXPECT_EQ(verdict([&] { s.consume(s.b, s.y, x), host_access(host, HostUse::Write); }), no_report);
@@ -57,6 +62,7 @@ SEIRA_TEST(Inference, ADualViewsSyncCountsOnlyWhenAGpuWouldCopy) {
   dual.modify_device();
   s.a.fence();
   EXPECT_EQ(verdict(sync_and_use), no_report);
+  EXPECT_EQ(verdict([&] { Seira::sync<Exec>(s.a, dual); }), no_report);
   EXPECT_THAT(verdict(sync_and_read), HasSubstr("first written by sync_host"));
 }
 
@@ -103,8 +109,9 @@ SEIRA_TEST(Inference, AtomicUpdatesRaceWithEverythingButEachOther) {
 SEIRA_TEST(Inference, ARandomPoolMayBeShared) {
   const Scene<Exec> s;
   const Kokkos::Random_XorShift64_Pool<Exec> pool(1);
-  for (const auto& [on, out] : {std::pair(s.a, s.x), std::pair(s.b, s.y)}) {
-    const auto to = out;
+  for (const bool first : {true, false}) {
+    const auto& on = first ? s.a : s.b;
+    const auto to = first ? s.x : s.y;
     EXPECT_NO_THROW(parallel_for(
         on, 9, KOKKOS_LAMBDA(int i) {
           auto generator = pool.get_state();

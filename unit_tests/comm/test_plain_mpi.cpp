@@ -86,6 +86,32 @@ TEST_F(PlainMpi, ARequestHoldsItsBufferUntilItIsComplete) {
   MPI_Request_free(&persistent);
 }
 
+TEST_F(PlainMpi, AReceiveIntoAMirrorWaitsOnlyForItsCopy) {
+  const auto host = Seira::create_mirror_view(s.a, s.x);
+  const auto upload = [&] { Seira::deep_copy(s.a, s.x, host); };
+  const auto receive_beside_a_reader = [&] {
+    s.a.fence();
+    s.consume(s.a, s.z, s.x);
+    return error_of([&] { exchange(y, host.data(), 4); });
+  };
+  upload();
+  EXPECT_THAT(error_of([&] { exchange(y, host.data(), 4); }), HasSubstr("first read by deep_copy"));
+  EXPECT_EQ(receive_beside_a_reader(), no_report);
+  // A View that kernels write is no buffer for staging, so MPI is given the device's side.
+  s.increment(s.a, s.x);
+  EXPECT_THAT(receive_beside_a_reader(), HasSubstr("race on View \"x\""));
+}
+
+TEST_F(PlainMpi, SeirasOwnTransfersLeaveTheApplicationsRequestsAlone) {
+  const Communicator<Host> comm(s.b, MPI_COMM_SELF);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Isend(x, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &request);
+  comm.sendrecv(Kokkos::subview(s.y, 0), 0, Kokkos::subview(s.z, 0), 0).wait();
+  MPI_Recv(y, 1, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  EXPECT_EQ(error_of([&] { s.increment(s.a, s.x); }), no_report);
+}
+
 TEST_F(PlainMpi, ADerivedTypeNamesItsOwnBytes) {
   const auto grid = make_view<int**, Kokkos::LayoutRight, Host>("grid", 8, 8);
   const int sizes[] = {8, 8};

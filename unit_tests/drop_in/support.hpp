@@ -61,8 +61,13 @@ View filled(const View& view) {
 }
 
 /// The two have the same type, label, shape and, unless they are not initialised, elements.
-template <class View>
-testing::AssertionResult alike(const View& seira, const View& kokkos, bool with_elements = true) {
+template <class View, class Other>
+testing::AssertionResult alike(const View& seira, const Other& kokkos, bool with_elements = true) {
+  // Kokkos's own overloads spell one type in several ways.
+  static_assert(std::is_same_v<typename View::memory_space, typename Other::memory_space>);
+  static_assert(std::is_same_v<typename View::array_layout, typename Other::array_layout>);
+  static_assert(std::is_assignable_v<View&, Other>);
+  static_assert(std::is_same_v<typename View::value_type, typename Other::value_type>);
   const Appearance got = appearance(seira, with_elements);
   const Appearance wanted = appearance(kokkos, with_elements);
   if (got == wanted) return testing::AssertionSuccess();

@@ -34,7 +34,9 @@ class Strip final : public Model {
   struct Interior {};
   struct Edge {};
 
-  Strip(int rank, int ranks) : m_neighbours{(rank + ranks - 1) % ranks, (rank + 1) % ranks} {
+  Strip(int rank, int ranks)
+      : m_sides{make_instance("first_row"), make_instance("last_row")},
+        m_neighbours{(rank + ranks - 1) % ranks, (rank + 1) % ranks} {
     m_now = Field("even", rows, columns);
     m_next = Field(Kokkos::view_alloc(Kokkos::WithoutInitializing, "odd"), rows, columns);
     m_source = Source("source", columns);
@@ -113,7 +115,7 @@ class Strip final : public Model {
   }
 
   Instance m_main = make_instance("main");
-  Instance m_sides[2] = {make_instance("first_row"), make_instance("last_row")};
+  Instance m_sides[2];
   int m_neighbours[2];
   int m_side = 0;
   Field m_now, m_next;

@@ -14,7 +14,7 @@ template <ExecutionSpace Exec, CountOrPolicy Work, KernelFunctor Functor, Result
   requires(sizeof...(Total) <= 1)
 void parallel_scan(const Instance<Exec>& instance, const Label& label, const Work& work,
                    const Functor& functor, Total&&... total) {
-  if constexpr (Impl::Dispatchable<Exec, Work, Functor>::value) {
+  if constexpr (Impl::Dispatchable<Exec, Work>::value) {
     const Impl::Call call{"parallel_scan", label};
     Impl::run_scan(instance, call, Impl::work_of(work, call), functor, total...);
   }

@@ -78,6 +78,6 @@ std::uintptr_t record_of(const View& view) {
 
 /// For host memory that Kokkos has allocated: the size of its elements, if `record` is its record
 /// and they are of an arithmetic type, or else 0.
-std::size_t element_size_in(const void* data, std::uintptr_t record);
+std::size_t element_size_in(const void* data, std::uintptr_t record, const std::string& label);
 
 }  // namespace Seira::Impl

@@ -63,7 +63,8 @@ template <ExecutionSpace Exec, ViewPropertyArgument How, KokkosContainer View>
     return Impl::make_mirror_and_copy<Impl::MirrorSpace<How>>(
         instance, view, label.impl_or_else(Impl::label_in(how).text()));
   } else {
-    return Impl::make_mirror_and_copy<Impl::MirrorSpace<How>>(instance, view, label);
+    return Impl::make_mirror_and_copy<Impl::MirrorSpace<How>, ExecutionSpace<How>>(instance, view,
+                                                                                   label);
   }
 }
 

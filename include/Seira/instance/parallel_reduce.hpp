@@ -13,7 +13,7 @@ namespace Seira {
 template <ExecutionSpace Exec, CountOrPolicy Work, KernelFunctor Functor, ResultArgument... Results>
 void parallel_reduce(const Instance<Exec>& instance, const Label& label, const Work& work,
                      const Functor& functor, Results&&... results) {
-  if constexpr (Impl::Dispatchable<Exec, Work, Functor>::value) {
+  if constexpr (Impl::Dispatchable<Exec, Work>::value) {
     const Impl::Call call{"parallel_reduce", label};
     Impl::run_reduce(instance, call, Impl::work_of(work, call), functor, results...);
   }

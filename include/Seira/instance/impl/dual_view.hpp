@@ -92,7 +92,10 @@ void sync_dual(const Instance<Exec>& instance, const Call& call, const Dual& dua
 /// Where `DualView::sync<Device>` copies to.
 template <class Device, class Dual>
 MirrorCopy direction_to() {
-  if (Dual::impl_dualview_is_single_device) return MirrorCopy::Unknown;
+  // With one device, an execution space stands for it by custom, but a memory space may mean
+  // either.
+  if (Dual::impl_dualview_is_single_device)
+    return ExecutionSpace<Device> ? MirrorCopy::ToDevice : MirrorCopy::Unknown;
   const int side = Dual::template get_device_side<Device>();
   return side == 1 ? MirrorCopy::ToDevice : side == 0 ? MirrorCopy::ToHost : MirrorCopy::Unknown;
 }

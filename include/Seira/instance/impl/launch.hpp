@@ -47,7 +47,8 @@ inline constexpr bool allows_space = std::is_void_v<Named> || std::is_same_v<Nam
 
 /// Gives one message for a dispatch that Kokkos takes and an instance cannot. The caller compiles
 /// the rest only if `value` is true, so that no other error follows.
-template <class Exec, class Work, class Functor>
+/// For reductions and scans, Kokkos checks the functor itself where that matters.
+template <class Exec, class Work, class Functor = void>
 struct Dispatchable {
   static constexpr bool movable =
       SizeArgument<Work> || RangePolicyType<Work> || BoxPolicy<Work> || TeamPolicyType<Work>;

@@ -16,7 +16,8 @@ template <class Data, class... Properties>
 struct NamedView {
   using type = Kokkos::View<Data, Properties...>;
 };
-template <KokkosContainer View>
+template <class View>
+  requires ViewLike<View> || AnyDualView<View>
 struct NamedView<View> {
   using type = View;
 };
@@ -33,7 +34,8 @@ struct ViewFor {
       std::conditional_t<sizeof...(Properties) == 0, Kokkos::View<Data, Exec>,
                          Kokkos::View<Data, Layout, Exec, typename Given::memory_traits>>>;
 };
-template <class Exec, KokkosContainer View>
+template <class Exec, class View>
+  requires ViewLike<View> || AnyDualView<View>
 struct ViewFor<Exec, View> {
   using type = View;
 };

@@ -69,7 +69,8 @@ auto make_mirror(const Instance<Exec>& instance, const char* name, const View& v
   }
 }
 
-template <class Space, class Exec, class View>
+/// `ByExec` says that the caller has named the space by an execution space.
+template <class Space, bool ByExec = false, class Exec, class View>
 auto make_mirror_and_copy(const Instance<Exec>& instance, const View& view, const Label& given) {
   const char* const name = "create_mirror_view_and_copy";
   // Kokkos's own copies bytes, but an assignment needs an element that is alive.
@@ -80,11 +81,13 @@ auto make_mirror_and_copy(const Instance<Exec>& instance, const View& view, cons
   } else {
     const Label label = given.impl_or_else(view.label());
     const auto mirror = make_mirror<false, how, Space>(instance, name, view, label);
-    // On a host the result may have the source's own type, so the space tells the direction.
-    constexpr int likeness =
-        std::is_void_v<Space> || std::is_same_v<Space, Kokkos::HostSpace> ? 1 : 0;
+    // On a host the result has the source's own type, so the space must tell the direction. There
+    // the device's memory is `HostSpace` too, and only a source of a mirror's type shows that it is
+    // meant.
+    constexpr bool to_host = std::is_void_v<Space> || (std::is_same_v<Space, Kokkos::HostSpace> &&
+                                                       !ByExec && mirror_likeness<View> < 2);
     copy_views(instance, {name, label}, mirror, view,
-               direction_of(likeness, mirror_likeness<View>));
+               to_host ? MirrorCopy::ToHost : MirrorCopy::ToDevice);
     return mirror;
   }
 }

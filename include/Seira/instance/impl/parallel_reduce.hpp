@@ -107,7 +107,8 @@ void run_reduce(const Instance<Exec>& instance, const Call& call, const Work& wo
     reduce_on_gpu(instance, call, work, functor, results...);
   } else if constexpr (gpu && sizeof...(Results) > 1) {
     reduce_several_on_gpu(instance, call, work, functor, reducer_of(results)...);
-  } else if constexpr (reaches<Exec, Kokkos::HostSpace> && sizeof...(Results) > 1) {
+  } else if constexpr (sizeof...(Results) > 1 && reaches<Exec, Kokkos::HostSpace> &&
+                       (reaches<Exec, decltype(result_view(results, functor))> && ...)) {
     reduce_several_on_host(instance, call, work, functor, reducer_of(results)...);
   } else {
     launch_reduce(instance, call, work, functor, results...);

@@ -20,6 +20,9 @@ concept HasJoin = requires(const Owner& owner) { owner.join(std::declval<Argumen
 template <class Owner, class... Arguments>
 concept HasFinal = requires(const Owner& owner) { owner.final(std::declval<Arguments>()...); };
 
+template <class Owner, class Value>
+concept HasExactInit = requires { static_cast<void (Owner::*)(Value&) const>(&Owner::init); };
+
 /// For one value, or for an array of them if `Declared` is one.
 template <class Owner, class Tag = void, class Declared = typename Owner::value_type>
 struct ValueRules {
@@ -72,7 +75,8 @@ struct ValueRules {
   /// Under a tag, a functor's members without one belong to its other reductions.
   static constexpr bool untagged = Kokkos::is_reducer_v<Owner> || std::is_void_v<Tag>;
   /// An application's class may have an `init(int)` that has nothing to do with reductions.
-  static constexpr bool has_unrelated_init = !is_array && HasInit<Owner, Value>;
+  static constexpr bool has_unrelated_init =
+      !is_array && HasInit<Owner, Value> && !HasExactInit<Owner, Value>;
 
   template <class T>
   static KOKKOS_FORCEINLINE_FUNCTION auto& at(T& value, [[maybe_unused]] int i) {
