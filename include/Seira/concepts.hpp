@@ -62,11 +62,16 @@ concept Declarable = ViewLike<T> || AnyDualView<T> ||
 template <class T>
 concept SizeArgument = std::convertible_to<const T&, std::size_t>;
 
-/// Extents, one Kokkos layout that holds them, or an `OffsetView`'s pairs of first and last index.
+/// The extents or the mapping of an `mdspan`, as a View of Kokkos 5 gives them.
+template <class T>
+concept MdspanShape = !KokkosContainer<T> && requires { typename T::rank_type; };
+
+/// Extents, one object that holds them, or an `OffsetView`'s pairs of first and last index.
 template <class... Args>
-concept ViewShape = (SizeArgument<Args> && ...) ||
-                    (sizeof...(Args) == 1 && (Kokkos::is_array_layout_v<Args> && ...)) ||
-                    (std::convertible_to<Args, std::pair<std::int64_t, std::int64_t>> && ...);
+concept ViewShape =
+    (SizeArgument<Args> && ...) ||
+    (sizeof...(Args) == 1 && ((Kokkos::is_array_layout_v<Args> || MdspanShape<Args>) && ...)) ||
+    (std::convertible_to<Args, std::pair<std::int64_t, std::int64_t>> && ...);
 
 /// What `Kokkos::view_alloc` returns.
 template <class T>

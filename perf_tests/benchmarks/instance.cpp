@@ -37,7 +37,7 @@ void require_count(benchmark::State& state, const Doubles& cell, int per_iterati
           to_vector(cell).front() == static_cast<double>(per_iteration * (state.iterations() + 1)));
 }
 
-enum class Over : std::uint8_t { Count, Range, Box, Teams };
+enum class Over : std::uint8_t { Count, Interval, Box, Teams };
 
 /// A policy of one index, on an instance if one is given.
 template <Over Kind, class... Instance>
@@ -46,7 +46,7 @@ auto one_index(const Instance&... exec) {
     return Kokkos::MDRangePolicy<Exec, Kokkos::Rank<2>>(exec..., {0, 0}, {1, 1});
   } else if constexpr (Kind == Over::Teams) {
     return Kokkos::TeamPolicy<Exec>(exec..., 1, 1);
-  } else if constexpr (Kind == Over::Range || sizeof...(exec) > 0) {
+  } else if constexpr (Kind == Over::Interval || sizeof...(exec) > 0) {
     return Range(exec..., 0, 1);
   } else {
     return 1;
@@ -73,14 +73,14 @@ void dispatch(benchmark::State& state) {
 }
 BENCHMARK(dispatch<true, Over::Count>)->Name("dispatch_seira")->Apply(manual_time);
 BENCHMARK(dispatch<false, Over::Count>)->Name("dispatch_kokkos")->Apply(manual_time);
-BENCHMARK(dispatch<true, Over::Range>)->Name("dispatch_range_seira")->Apply(manual_time);
-BENCHMARK(dispatch<false, Over::Range>)->Name("dispatch_range_kokkos")->Apply(manual_time);
+BENCHMARK(dispatch<true, Over::Interval>)->Name("dispatch_range_seira")->Apply(manual_time);
+BENCHMARK(dispatch<false, Over::Interval>)->Name("dispatch_range_kokkos")->Apply(manual_time);
 BENCHMARK(dispatch<true, Over::Box>)->Name("dispatch_box_seira")->Apply(manual_time);
 BENCHMARK(dispatch<false, Over::Box>)->Name("dispatch_box_kokkos")->Apply(manual_time);
 BENCHMARK(dispatch<true, Over::Teams>)->Name("dispatch_teams_seira")->Apply(manual_time);
 BENCHMARK(dispatch<false, Over::Teams>)->Name("dispatch_teams_kokkos")->Apply(manual_time);
-BENCHMARK(dispatch<true, Over::Range, 1024>)->Name("dispatch_large_seira")->Apply(manual_time);
-BENCHMARK(dispatch<false, Over::Range, 1024>)->Name("dispatch_large_kokkos")->Apply(manual_time);
+BENCHMARK(dispatch<true, Over::Interval, 1024>)->Name("dispatch_large_seira")->Apply(manual_time);
+BENCHMARK(dispatch<false, Over::Interval, 1024>)->Name("dispatch_large_kokkos")->Apply(manual_time);
 
 /// What each dispatch spends on the checker and the trace when both are off.
 void checker_switched_off(benchmark::State& state) {

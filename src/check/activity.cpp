@@ -57,6 +57,7 @@ class Work final : public Activity {
     m_checker.trace.slice(m_start, "operation", m_site);
     if (std::vector<Record> records = inferred_records(); !failed() && !records.empty())
       m_checker.admit(std::move(records), track);
+    m_checker.refresh_mirrors();
     if (!m_fences) return;
     m_checker.trace.slice({m_start.row, m_checker.trace.now()}, "fence", m_site);
     track.clock.complete();

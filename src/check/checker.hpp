@@ -50,6 +50,9 @@ struct Checker {
   /// The same as the next operation of a track.
   void admit(std::vector<Record> records, Track& track);
 
+  /// Takes new checksums of the mirrored allocations that operations have written.
+  void refresh_mirrors();
+
   /// Once Kokkos no longer tells of releases, its Views cannot be trusted to be there.
   void verify_callbacks();
 

@@ -23,7 +23,7 @@ void add_host_records(Ledger& ledger, Access access, bool by_mpi, bool exact, co
     device.access.side = Side::Device;
     access.side = Side::Mirror;
   } else {
-    access.side = Side::Both;
+    access.side = access.writes || by_mpi ? Side::Both : Side::MirrorAndValues;
   }
   records.push_back({std::move(access), !exact, site});
 }

@@ -83,18 +83,28 @@ void Ledger::find_races(const Record& record, const Clock& clock, std::vector<Ra
   }
 }
 
+void Ledger::follow_mirror(Entry& entry, Record& record) {
+  Mirroring& mirroring = entry.mirroring;
+  Access& access = record.access;
+  if (record.timeline->kind == Timeline::PlainMpi) {
+    // MPI goes on beside the kernels even on a host, where the two sides are one.
+    access.side = Side::Both;
+    return;
+  }
+  if (!access.writes) return;
+  mirroring.device_is_newer = access.side == Side::Device || access.side == Side::Both;
+  if (access.side != Side::Mirror) mirroring.uploaded = access.side == Side::DeviceInCopy;
+  if (access.side == Side::Both) {
+    mirroring.checksum.reset();
+  } else if (mirroring.seen) {
+    m_written_mirrors.insert(entry.known.first);
+  }
+}
+
 // Whatever races with a record that is dropped here races with the new one too.
 void Ledger::keep(Record record, const Clock& clock) {
   Entry& entry = entry_at(record.access.region.first);
-  if (record.timeline->kind == Timeline::PlainMpi) {
-    // MPI goes on beside the kernels even on a host, where the two sides are one.
-    record.access.side = Side::Both;
-  } else if (record.access.writes && has_side(record.access, Side::Device)) {
-    entry.mirroring.device_is_newer = true;
-    entry.mirroring.uploaded = false;
-  } else if (!record.access.writes && record.access.side == Side::Mirror) {
-    entry.mirroring.uploaded = true;
-  }
+  follow_mirror(entry, record);
   std::vector<Record>& records = entry.records;
   const bool crowded = records.size() > many_records;
   std::erase_if(records, [&](const Record& earlier) {

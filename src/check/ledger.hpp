@@ -6,6 +6,8 @@
 #include <Seira/instance/access.hpp>
 #include <map>
 #include <optional>
+#include <set>
+#include <utility>
 
 #include "clock.hpp"
 
@@ -35,7 +37,9 @@ struct Race {
   Record earlier;
   Record later;
 
-  [[nodiscard]] bool definite() const { return !earlier.inferred && !later.inferred; }
+  [[nodiscard]] bool inferred() const { return earlier.inferred || later.inferred; }
+  [[nodiscard]] bool guessed() const { return earlier.access.guessed || later.access.guessed; }
+  [[nodiscard]] bool definite() const { return !inferred() && !guessed(); }
 };
 
 /// Memory of one View.
@@ -62,8 +66,8 @@ struct Mirroring {
   bool uploaded = false;
   /// Whether an operation has written it since the two were last in step.
   bool device_is_newer = false;
-  /// Its checksum at that time.
-  std::optional<std::uint64_t> sum_in_step = {};
+  /// As the last operation left it. There is none after a write that may have been the host's.
+  std::optional<std::uint64_t> checksum = {};
 };
 
 class Ledger {
@@ -75,6 +79,10 @@ class Ledger {
 
   /// Null outside known allocations.
   [[nodiscard]] Mirroring* mirroring_at(std::uintptr_t address);
+  /// An address in each mirrored allocation whose checksum is out of date.
+  [[nodiscard]] std::set<std::uintptr_t> take_written_mirrors() {
+    return std::exchange(m_written_mirrors, {});
+  }
   /// Takes an access's shape as its allocation's, if it covers that.
   void learn_shape(const Access& access);
 
@@ -93,6 +101,9 @@ class Ledger {
 
   [[nodiscard]] Entry& entry_at(std::uintptr_t address);
 
+  void follow_mirror(Entry& entry, Record& record);
+
+  std::set<std::uintptr_t> m_written_mirrors;
   std::map<std::uintptr_t, Entry> m_allocations;
   /// For declared memory that is no known View's.
   Entry m_elsewhere;

@@ -50,6 +50,9 @@ std::string remedy(const Record& earlier, const Record& later) {
 
 /// The declarations that would settle a possible race.
 std::string doubts(const Race& race) {
+  if (!race.inferred())
+    return "\n  here the mirror is the View itself, and the checker has inferred this copy from "
+           "what has written it";
   std::string text =
       "\n  if they use different parts, declare those with Seira::reads and Seira::writes";
   const auto only_held = [](const Record& record) {

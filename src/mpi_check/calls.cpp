@@ -15,6 +15,12 @@ extern "C" void seira_mpi_check() {}
 namespace Seira::Impl::MpiCheck {
 namespace {
 
+struct Posted {
+  /// Where MPI left the handle.
+  const MPI_Request* variable;
+  Running running;
+};
+
 struct Requests {
   /// Never destroyed, since an application may call MPI from a static object's destructor.
   static Requests& get() {
@@ -24,7 +30,7 @@ struct Requests {
 
   std::mutex mutex;
   /// MPI may give one handle to all the sends that it has completed at once.
-  std::multimap<MPI_Request, Running> running;
+  std::multimap<MPI_Request, Posted> running;
   std::map<MPI_Request, Buffers> persistent;
 };
 
@@ -48,10 +54,11 @@ Running begin(const Caller& caller, const Buffers& buffers, bool lasts) {
                           lasts);
 }
 
-void keep_running(MPI_Request request, Running running) {
-  if (!running || request == MPI_REQUEST_NULL) return Check::reached(running);
+void keep_running(const MPI_Request* request, Running running) {
+  if (!running || request == nullptr || *request == MPI_REQUEST_NULL)
+    return Check::reached(running);
   const std::lock_guard lock(Requests::get().mutex);
-  Requests::get().running.emplace(request, std::move(running));
+  Requests::get().running.emplace(*request, Posted{request, std::move(running)});
 }
 
 void keep_for_starts(MPI_Request request, Buffers buffers) {
@@ -64,16 +71,21 @@ void start_again(const Caller& caller, std::span<const MPI_Request> requests) {
   const std::lock_guard lock(all.mutex);
   for (const MPI_Request& request : requests) {
     if (const auto found = all.persistent.find(request); found != all.persistent.end())
-      all.running.emplace(request, begin(caller, found->second, true));
+      all.running.emplace(request, Posted{&request, begin(caller, found->second, true)});
   }
 }
 
-std::vector<Running> running_under(MPI_Request request) {
+std::vector<Running> running_under(const MPI_Request* request) {
   Requests& all = Requests::get();
   const std::lock_guard lock(all.mutex);
   std::vector<Running> found;
-  const auto [first, last] = all.running.equal_range(request);
-  for (auto each = first; each != last; ++each) found.push_back(each->second);
+  const auto [first, last] = all.running.equal_range(*request);
+  // Those that share a handle are told apart by its variable, unless the application has moved it.
+  const auto here = [&](const auto& each) { return each.second.variable == request; };
+  const bool moved = std::none_of(first, last, here);
+  for (auto each = first; each != last; ++each) {
+    if (moved || here(*each)) found.push_back(each->second.running);
+  }
   return found;
 }
 
@@ -81,15 +93,16 @@ void complete(MPI_Request request, std::span<const Running> ended) {
   Requests& all = Requests::get();
   const std::lock_guard lock(all.mutex);
   for (auto [each, last] = all.running.equal_range(request); each != last;) {
-    each = std::ranges::count(ended, each->second) > 0 ? all.running.erase(each) : std::next(each);
+    each = std::ranges::count(ended, each->second.running) > 0 ? all.running.erase(each)
+                                                               : std::next(each);
   }
   for (const Running& running : ended) Check::reached(running);
 }
 
-void forget(MPI_Request request) {
-  complete(request, running_under(request));
+void forget(const MPI_Request* request) {
+  complete(*request, running_under(request));
   const std::lock_guard lock(Requests::get().mutex);
-  Requests::get().persistent.erase(request);
+  Requests::get().persistent.erase(*request);
 }
 
 }  // namespace Seira::Impl::MpiCheck

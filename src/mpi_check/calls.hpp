@@ -25,15 +25,16 @@ using Running = std::shared_ptr<const Check::Point>;
 
 /// Checks a call's accesses, which end with the call unless `lasts`.
 Running begin(const Caller& caller, const Buffers& buffers, bool lasts);
-void keep_running(MPI_Request request, Running running);
+/// `request` is null if the call has failed.
+void keep_running(const MPI_Request* request, Running running);
 /// For a persistent request, whose accesses begin at each start.
 void keep_for_starts(MPI_Request request, Buffers buffers);
 void start_again(const Caller& caller, std::span<const MPI_Request> requests);
 /// What a handle stands for now. MPI may give the handle to another thread as soon as it has
 /// completed it, so a call that may do so asks before it is made.
-std::vector<Running> running_under(MPI_Request request);
+std::vector<Running> running_under(const MPI_Request* request);
 void complete(MPI_Request request, std::span<const Running> ended);
-void forget(MPI_Request request);
+void forget(const MPI_Request* request);
 
 /// Makes a call whose accesses are what `describe(buffers)` adds. They last until `*request` is
 /// complete, or if that is null, until the call returns.
@@ -45,8 +46,7 @@ int checked(const Caller& caller, MPI_Request* request, const Describe& describe
   describe(buffers);
   Running running = begin(caller, buffers, request != nullptr);
   const int code = forward();
-  if (request != nullptr)
-    keep_running(code == MPI_SUCCESS ? *request : MPI_REQUEST_NULL, std::move(running));
+  if (request != nullptr) keep_running(code == MPI_SUCCESS ? request : nullptr, std::move(running));
   return code;
 }
 

@@ -13,7 +13,7 @@ class Handles {
   Handles(int count, const MPI_Request* requests) {
     // Seira's own transfers may share a handle with the application's, and must not end those.
     if (!checking || Check::silent()) return;
-    for (int i = 0; i < count; ++i) m_before.push_back({requests[i], running_under(requests[i])});
+    for (int i = 0; i < count; ++i) m_before.push_back({requests[i], running_under(requests + i)});
   }
 
   /// These return `code`. After an error, nothing is known of the requests, so all count as
@@ -59,7 +59,7 @@ int MPI_Startall(int count, MPI_Request* requests) {
 }
 
 int MPI_Request_free(MPI_Request* request) {
-  if (checking && !Check::silent()) forget(*request);
+  if (checking && !Check::silent()) forget(request);
   return PMPI_Request_free(request);
 }
 

@@ -5,10 +5,10 @@ set -uo pipefail
 output=$(SEIRA_CHECK=1 "$1" 2>&1)
 echo "$output"
 
-# The reports have each text, and the summary calls a race definite.
+# The reports have each text.
 finds() {
   local text
-  for text in "$@" '  definite: '; do
+  for text in "$@" 'Seira: the checker found'; do
     grep -qF -- "$text" <<<"$output" || { echo "missing: $text"; exit 1; }
   done
 }

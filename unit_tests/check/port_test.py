@@ -35,4 +35,5 @@ before, after = ((FOLDER / f"plate_{when}.cpp").read_text() for when in ["before
 assert "Seira::" not in before and "Kokkos::parallel_for" not in after
 assert essence(after.replace("1 - side", "side")) != essence(before)
 pairs = zip(essence(before), essence(after), strict=True)
-sys.exit("\n".join(f"before: {one}\nafter:  {other}" for one, other in pairs if one != other) or None)
+changes = [f"before: {one}\nafter:  {other}" for one, other in pairs if one != other]
+sys.exit("\n".join(changes) or None)

@@ -39,6 +39,7 @@ SEIRA_TEST(Inference, ACopyThroughAMirrorCountsAsOnAGpu) {
                   s.consume(s.b, s.y, x);
             }),
             no_report);
+  EXPECT_EQ(verdict([&] { upload(), host_access(host); }), no_report);
   // Both only read the device's side, and the host does not touch it at all.
   EXPECT_EQ(verdict([&] { download(s.a), s.consume(s.b, s.y, x); }), no_report);
   EXPECT_EQ(verdict([&] { s.consume(s.b, s.y, x), host_access(host, HostUse::Write); }), no_report);
@@ -64,6 +65,30 @@ SEIRA_TEST(Inference, ADualViewsSyncCountsOnlyWhenAGpuWouldCopy) {
   EXPECT_EQ(verdict(sync_and_use), no_report);
   EXPECT_EQ(verdict([&] { Seira::sync<Exec>(s.a, dual); }), no_report);
   EXPECT_THAT(verdict(sync_and_read), HasSubstr("first written by sync_host"));
+
+  Seira::resize(s.a, dual, s.size + 1);
+  sync_host(s.a, dual);
+  s.a.fence();
+  dual.view_host()(5) = 9;
+  dual.modify_host();
+  EXPECT_THAT(verdict(sync_and_use), HasSubstr("first written by sync_device"));
+  Seira::deep_copy(s.a, dual.view_host(), 3);
+  s.a.fence();
+  dual.modify_host();
+  EXPECT_THAT(verdict(sync_and_use), HasSubstr("first written by sync_device"));
+}
+
+SEIRA_TEST(Inference, BetweenEqualTypesAChangeByTheHostTellsTheDirection) {
+  const Scene<Exec> s;
+  const auto host = Kokkos::subview(Seira::create_mirror_view(s.a, s.x), std::pair(0, 9));
+  const auto part = Kokkos::subview(s.x, std::pair(0, 9));
+  s.increment(s.a, s.x);
+  s.a.fence();
+  EXPECT_EQ(verdict([&] { Seira::deep_copy(s.a, host, part), s.consume(s.b, s.y, s.x); }),
+            no_report);
+  host(3) = 77;
+  EXPECT_THAT(verdict([&] { Seira::deep_copy(s.a, part, host), s.consume(s.b, s.y, s.x); }),
+              HasSubstr("first written by deep_copy"));
 }
 
 template <class Tally, class Other>

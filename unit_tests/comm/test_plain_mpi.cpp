@@ -112,6 +112,18 @@ TEST_F(PlainMpi, SeirasOwnTransfersLeaveTheApplicationsRequestsAlone) {
   EXPECT_EQ(error_of([&] { s.increment(s.a, s.x); }), no_report);
 }
 
+TEST_F(PlainMpi, AWaitEndsOnlyItsOwnOfTwoSmallSends) {
+  MPI_Request requests[2];
+  MPI_Isend(x, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &requests[0]);
+  MPI_Isend(y, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &requests[1]);
+  for (int i = 0; i < 2; ++i)
+    MPI_Recv(s.z.data(), 1, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+  MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+  EXPECT_EQ(error_of([&] { s.increment(s.a, s.x); }), no_report);
+  EXPECT_THAT(error_of([&] { s.increment(s.a, s.y); }), HasSubstr("first read by MPI_Isend"));
+  MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
+}
+
 TEST_F(PlainMpi, ADerivedTypeNamesItsOwnBytes) {
   const auto grid = make_view<int**, Kokkos::LayoutRight, Host>("grid", 8, 8);
   const int sizes[] = {8, 8};

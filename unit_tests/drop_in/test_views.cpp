@@ -31,7 +31,14 @@ SEIRA_TEST(DropInViews, Construction) {
         make_view<Grid>(a, Kokkos::ViewAllocateWithoutInitializing("v"), 3, 4)}) {
     EXPECT_TRUE(alike(view, wanted, false));
   }
+  EXPECT_TRUE(alike(make_view<Grid>(a, "v", 3, 4, none, 0), wanted));
   const Kokkos::LayoutStride layout(4, 3);
+#ifndef SEIRA_IMPL_LEGACY_VIEWS
+  EXPECT_TRUE(alike(make_view<Grid>(a, view_alloc("v"), wanted.extents()), wanted));
+  EXPECT_TRUE(alike(make_view<Grid>(a, view_alloc("v"), wanted.mapping()), wanted));
+  const Strided strided("v", layout);
+  EXPECT_TRUE(alike(make_view<Strided>(a, view_alloc("v"), strided.mapping()), strided, false));
+#endif
   EXPECT_TRUE(alike(make_view<Strided>(a, "v", layout), Strided("v", layout), false));
   EXPECT_TRUE(alike(make_view<Tally>(a, "v"), Tally("v")));
   EXPECT_THAT(error_of([&] { (void)make_view<Grid>(a, "v", 3, 4, 2, 5, none, none, none, none); }),

@@ -15,8 +15,17 @@
 namespace Seira::Impl {
 
 /// On a host a mirror is the View itself, where a GPU has two allocations. The checker keeps the
-/// two apart, so that its verdict is the one for a GPU. The values are bits.
-enum class Side : std::uint8_t { Device = 1, Mirror = 2, Both = 3 };
+/// two apart, so that its verdict is the one for a GPU. Two accesses conflict only if their sides
+/// share a bit. The third bit is the values, which on a host a kernel changes in the mirror too.
+enum class Side : std::uint8_t {
+  /// The device's side in a copy from or to its mirror, which changes no value on a host.
+  DeviceInCopy = 0b001,
+  Mirror = 0b010,
+  Device = 0b101,
+  /// What the host reads.
+  MirrorAndValues = 0b110,
+  Both = 0b111,
+};
 
 struct Access {
   Region region;
@@ -29,6 +38,8 @@ struct Access {
   bool counted = false;
   /// The address of that View's record, if all its extents are run-time ones, or else 0.
   std::uintptr_t record = 0;
+  /// Whether the checker has had to guess that a GPU would make this copy through a mirror.
+  bool guessed = false;
 
   template <Declarable T>
   static Access to(const T& memory, bool writing, Side on = Side::Device) {

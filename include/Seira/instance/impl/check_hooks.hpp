@@ -8,7 +8,6 @@
 #include <Seira/instance/impl/access.hpp>
 #include <Seira/instance/impl/queue.hpp>
 #include <memory>
-#include <optional>
 #include <span>
 #include <typeinfo>
 #include <utility>
@@ -78,13 +77,13 @@ void released(const void* data);
 /// Tells it of the extents of a new View, by which it knows the subviews in a functor.
 void learn_shape(const Access& whole);
 
+/// The View is its own mirror. If `in_step`, a GPU would now have the same values in both.
+void mirrored(const Region& view, bool in_step = false);
 /// The accesses that a copy of a View onto itself would make if its mirror were an allocation of
 /// its own.
 std::vector<Access> copy_through_mirror(const Access& view, MirrorCopy direction);
-/// The copy that a `sync` would make on a GPU, if any, for a DualView that is one allocation here.
-std::optional<MirrorCopy> sync_on_a_gpu(const Region& dual, MirrorCopy wanted);
-/// Its two sides are in step now.
-void synced(const Region& dual);
+/// The same for a DualView's `sync`. There are none if a GPU would find nothing to copy.
+std::vector<Access> sync_through_mirror(const Access& dual, MirrorCopy direction);
 
 /// Calls of the host that Seira does not make, such as MPI's. `place` stands for a source line. If
 /// `lasts`, the accesses go on until the result is `reached`.

@@ -109,7 +109,7 @@ void copy_views(const Instance<Exec>& instance, const Call& call, const To& to, 
   const CallScope scope(queue_of(instance), call, [&](Uses& uses) {
     if (copies) {
       uses.exact = {access_by_copy(to, true), access_by_copy(from, false)};
-    } else {
+    } else if (!Backend<Exec>::asynchronous) {
       uses.exact = Check::copy_through_mirror(Access::to(to, true), direction);
     }
   });

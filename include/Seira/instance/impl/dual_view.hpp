@@ -23,6 +23,7 @@ void set_side(const Instance<Exec>& instance, const Call& call, Dual& dual, cons
   Other other;
   if constexpr (shares_memory<Dual>) {
     other = view;
+    tell_of_own_mirror<Exec>(view);
   } else {
     const Label label = IsHost ? dual.view_device().label() : view.label() + "_mirror";
     constexpr Init how = IsHost && How == Init::OnHost ? Init::None : How;
@@ -55,7 +56,7 @@ void renew_dual(const Instance<Exec>& instance, const Call& call, Dual& dual,
     set_side<How, false>(instance, call, dual, new_container<How>(instance, call, shape));
   }
   dual.clear_sync_state();
-  if (checking) Check::synced(Region::of(dual.view_device()));
+  if constexpr (shares_memory<Dual>) tell_of_own_mirror<Exec>(dual.view_device(), true);
 }
 
 /// `MirrorCopy::Unknown` is for a DualView whose two sides cannot be told apart.
@@ -68,13 +69,10 @@ void sync_dual(const Instance<Exec>& instance, const Call& call, const Dual& dua
   const bool flagged = (direction != MirrorCopy::ToDevice && dual.need_sync_host()) ||
                        (direction != MirrorCopy::ToHost && dual.need_sync_device());
   if constexpr (shares_memory<Dual>) {
-    if (checking && !Backend<Exec>::asynchronous) {
-      const Region region = Region::of(device);
-      if (const auto needed = Check::sync_on_a_gpu(region, direction)) {
-        copy_views(instance, call, device, device, *needed);
-        Check::synced(region);
-      }
-    }
+    const CallScope scope(queue_of(instance), call, [&](Uses& uses) {
+      if (!Backend<Exec>::asynchronous)
+        uses.exact = Check::sync_through_mirror(Access::to(device, true), direction);
+    });
     if (flagged) DualParts<Dual>::mark_synced(dual, dual.need_sync_host());
   } else if (flagged) {
     const bool to_host = dual.need_sync_host();

@@ -46,6 +46,13 @@ struct MirrorOf : decltype(mirror_type<AlwaysNew>(std::declval<View>(), Space())
 template <bool AlwaysNew, class View>
 struct MirrorOf<AlwaysNew, View, void> : decltype(mirror_type<AlwaysNew>(std::declval<View>())) {};
 
+/// On a GPU instance there is nothing to pretend: such a View is one allocation there too.
+template <class Exec, class View>
+void tell_of_own_mirror(const View& view, bool in_step = false) {
+  if (checking && !Backend<Exec>::asynchronous)
+    Check::mirrored(Region::of(plain_view(view)), in_step);
+}
+
 /// `create_mirror` if `AlwaysNew`, or else `create_mirror_view`. An empty label stands for one
 /// that is made from the View's.
 template <bool AlwaysNew, Init How, class Space, class Exec, class View>
@@ -59,6 +66,7 @@ auto make_mirror(const Instance<Exec>& instance, const char* name, const View& v
     if constexpr (!AlwaysNew &&
                   std::is_same_v<typename Mirror::memory_space, typename View::memory_space> &&
                   std::is_same_v<typename Mirror::value_type, typename View::value_type>) {
+      tell_of_own_mirror<Exec>(view);
       return Mirror(view);
     } else {
       const Label label = given.impl_or_else(view.label() + "_mirror");

@@ -129,7 +129,7 @@ void realloc(const Instance<Exec>& instance, View& view, const Extents&... exten
           reset_elements<How>(instance, call, view.view_device());
         }
         view.clear_sync_state();
-        if (checking) Check::synced(Region::of(view.view_device()));
+        if constexpr (shares_memory<View>) tell_of_own_mirror<Exec>(view.view_device(), true);
       } else {
         DualParts<View>::set_views(view, {}, {});
         renew_dual<How>(instance, call, view, shape);

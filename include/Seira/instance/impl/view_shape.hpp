@@ -75,8 +75,7 @@ struct Shape {
   template <SizeArgument... Extents>
   static Shape of(const Call& call, const Extents&... extents) {
     constexpr std::size_t count = sizeof...(Extents);
-    constexpr bool enough = HasDynamicRank<View> || count == Plain::rank_dynamic() ||
-                            count == Plain::rank() || count == 8;
+    constexpr bool enough = (HasDynamicRank<View> || count >= Plain::rank_dynamic()) && count <= 8;
     static_assert(!HasOffsets<View>,
                   "Seira: an OffsetView takes the first and the last index of each axis");
     static_assert(!has_strides<Plain>, "Seira: a strided View is made from a Kokkos::LayoutStride");
@@ -87,6 +86,24 @@ struct Shape {
      ...);
     std::fill(given.dimension + count, std::end(given.dimension), no_extent);
     return of(call, given);
+  }
+
+  template <MdspanShape Given>
+  static Shape of(const Call& call, const Given& given) {
+    if constexpr (requires { given.extents(); } && !has_strides<Plain>) {
+      return of(call, given.extents());
+    } else if constexpr (requires { given.extents(); }) {
+      Layout strided;
+      for (std::size_t axis = 0; axis != Plain::rank(); ++axis) {
+        strided.dimension[axis] = given.extents().extent(axis);
+        strided.stride[axis] = given.stride(axis);
+      }
+      return of(call, strided);
+    } else {
+      return [&]<std::size_t... Axis>(std::index_sequence<Axis...>) {
+        return of(call, given.extent(Axis)...);
+      }(std::make_index_sequence<Given::rank()>());
+    }
   }
 
   template <std::convertible_to<std::pair<std::int64_t, std::int64_t>>... Ranges>
@@ -173,6 +190,8 @@ struct Shape {
     if (std::cmp_less(extent, 0)) refuse(", which is negative");
     const auto size = static_cast<std::size_t>(extent);
     if (std::cmp_less(axis, Plain::rank_dynamic()) || size == no_extent) return size;
+    // Generic code pads its extents with 0 or 1 too.
+    if (std::cmp_greater_equal(axis, Plain::rank()) && size <= 1) return no_extent;
     if (std::cmp_greater_equal(axis, Plain::rank()))
       refuse(", but the View's rank is " + std::to_string(Plain::rank()));
     if (size != Plain::static_extent(axis))
