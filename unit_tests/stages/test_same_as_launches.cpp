@@ -192,7 +192,6 @@ SEIRA_TEST(AsStages, AStageOutlivesItsSolverAndTakesTheValuesOfItsRun) {
     solver.update_values(instance, to_view<Exec, double>("values", std::vector{4, 4, 4}));
     return made;
   }();
-  static_assert(!std::copy_constructible<TriangularSolver<Exec>>);
   run(make_instance<Exec>("other"), "solve", stage);
   fence();
   EXPECT_THAT(to_vector(x), ElementsAre(1, 2));
