@@ -13,12 +13,13 @@ finds() {
   done
 }
 
+# On a GPU, MPI is given mirrors, whose names end in _mirror.
 case $BUG in
   0) grep -q 'the answers agree' <<<"$output" && ! grep -q Seira <<<"$output" ;;
   1) finds 'race on View "even"' 'then read by parallel_for "pack" on instance "first_row"' \
     'first_row.wait(main.record())' ;;
-  2) finds 'race on View "send"' 'then read by MPI_Isend on the host' 'last_row.fence()' ;;
-  3) finds 'race on View "ghosts"' 'first written by MPI_Irecv' 'MPI_Wait on its request' ;;
+  2) finds 'race on View "send' 'then read by MPI_Isend on the host' 'last_row.fence()' ;;
+  3) finds 'race on View "ghosts' 'first written by MPI_Irecv' 'MPI_Wait on its request' ;;
   4) finds 'race on View "source"' 'first written by sync_device "source" on instance "first_row"' ;;
   5) finds 'first written by create_mirror_view_and_copy' 'then read by host_access' 'main.fence()' ;;
   *) exit 2 ;;

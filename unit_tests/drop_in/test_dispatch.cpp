@@ -336,4 +336,25 @@ SEIRA_TEST(DropInDispatch, EntryPointsOpenARegion) {
   EXPECT_EQ(events.open_regions, 0);
 }
 
+struct NotesItsIndex {
+  struct Tag {};
+  std::int64_t* out;
+  std::int64_t first;
+
+  KOKKOS_FUNCTION void operator()(Tag /*tag*/, std::int64_t i) const { out[i - first] += i; }
+};
+
+SEIRA_TEST(DropInDispatch, ARangeKeepsItsTagItsStartAndItsIndexType) {
+  using Range = Kokkos::RangePolicy<Exec, NotesItsIndex::Tag, Kokkos::IndexType<std::int64_t>>;
+  const auto a = make_instance<Exec>("a");
+  for (const std::int64_t first : {std::int64_t{-300}, std::int64_t{1} << 40}) {
+    const Vector<Exec, std::int64_t> seira("seira", 700);
+    const Vector<Exec, std::int64_t> kokkos("kokkos", 700);
+    Seira::parallel_for(a, Range(first, first + 600), NotesItsIndex{seira.data(), first});
+    Seira::parallel_for(a, Range(first, first), NotesItsIndex{seira.data(), first});
+    Kokkos::parallel_for(Range(first, first + 600), NotesItsIndex{kokkos.data(), first});
+    EXPECT_EQ(to_vector(seira), to_vector(kokkos));
+  }
+}
+
 }  // namespace Seira::Test

@@ -162,9 +162,12 @@ SEIRA_TEST(DropInViews, OffsetViews) {
 template <class Dual>
 auto state_of(const Dual& dual) {
   // With one device the flags mean nothing, and Kokkos 4 and 5 leave them differently.
-  const bool two = !Dual::impl_dualview_is_single_device;
-  return std::tuple(appearance(dual.view_device()), appearance(dual.view_host()).elements,
-                    two && dual.need_sync_host(), two && dual.need_sync_device());
+  const bool two = !Impl::DualParts<Dual>::one_device;
+  // Kokkos's resize on the host adds "_mirror_mirror" to the label, which Seira's does not.
+  Appearance device = appearance(dual.view_device());
+  device.label = device.label.substr(0, device.label.find("_mirror"));
+  return std::tuple(device, appearance(dual.view_host()).elements, two && dual.need_sync_host(),
+                    two && dual.need_sync_device());
 }
 
 SEIRA_TEST(DropInViews, DualViewsKeepKokkossFlagsWithNoGlobalFence) {

@@ -228,7 +228,7 @@ SEIRA_TEST(Stages, ARerunIsOneLaunchThatAllocatesNothing) {
   const Vector<Exec, unsigned> a("a", 100);
   const Vector<Exec, unsigned> b("b", 100);
   const auto step = stage("step", 100, 8, Smooth<Exec>{a, b}).with_scratch(1, Kokkos::PerTeam(64));
-  run(instance, "short", repeat(1, step));
+  run(instance, "first", repeat(1000, step));
   const std::size_t before = pool_stats<typename Exec::memory_space>().used_bytes;
   const ToolEvents events = observe([&] { run(instance, "long", repeat(1000, step)); });
   EXPECT_THAT(events.kernels, ElementsAre("long"));

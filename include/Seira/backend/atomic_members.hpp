@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <type_traits>
 #include <vector>
 
 namespace Seira::Impl {
@@ -29,13 +30,23 @@ struct alignas(word) Together : Empty... {};
 #ifdef SEIRA_IMPL_LEGACY_VIEWS
 // The marker is the View's traits, whose type depends on how the View's own is spelled.
 using Atomic = Kokkos::MemoryTraits<Kokkos::Atomic>;
-using Exec = Kokkos::DefaultExecutionSpace;
+
+template <class Data, class Exec>
+using SpellingsOn = Together<
+    Kokkos::ViewTraits<Data, Exec, Atomic>,
+    Kokkos::ViewTraits<Data, typename Exec::memory_space, Atomic>,
+    Kokkos::ViewTraits<Data, typename Exec::device_type, Atomic>,
+    Kokkos::ViewTraits<Data, typename Exec::array_layout, typename Exec::device_type, Atomic>>;
+
+using Default = Kokkos::DefaultExecutionSpace;
+using Host = Kokkos::DefaultHostExecutionSpace;
 
 template <class Data>
-using Spellings = Together<Kokkos::ViewTraits<Data, Atomic>, Kokkos::ViewTraits<Data, Exec, Atomic>,
-                           Kokkos::ViewTraits<Data, Exec::memory_space, Atomic>,
-                           Kokkos::ViewTraits<Data, Exec::device_type, Atomic>,
-                           Kokkos::ViewTraits<Data, Exec::array_layout, Exec::device_type, Atomic>>;
+using Spellings =
+    std::conditional_t<std::is_same_v<Default, Host>,
+                       Together<Kokkos::ViewTraits<Data, Atomic>, SpellingsOn<Data, Default>>,
+                       Together<Kokkos::ViewTraits<Data, Atomic>, SpellingsOn<Data, Default>,
+                                SpellingsOn<Data, Host>>>;
 template <class T>
 using MarkerOf = Together<Spellings<T>, Spellings<T*>, Spellings<T**>>;
 #else

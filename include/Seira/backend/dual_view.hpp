@@ -16,6 +16,8 @@ struct DualParts : Dual {
   using Flags = typename Dual::t_modified_flags;
   static constexpr int host_flag = 0;
   static constexpr int device_flag = 1;
+  static constexpr bool one_device =
+      std::is_same_v<typename Dual::t_dev::device_type, typename Dual::t_host::device_type>;
 
   static Flags& flags(Dual& dual) { return dual.*&DualParts::modified_flags; }
   static const Flags& flags(const Dual& dual) { return dual.*&DualParts::modified_flags; }

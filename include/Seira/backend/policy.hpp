@@ -72,6 +72,10 @@ using LightRange = std::conditional_t<
     Kokkos::RangePolicy<Exec, Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>,
     Kokkos::RangePolicy<Exec>>;
 
+/// Whether Kokkos's `parallel_for`, with its own few members, stays below 512 bytes.
+template <class Policy, class Functor>
+inline constexpr bool is_small_loop = sizeof(Policy) + sizeof(Functor) <= 384;
+
 /// Kokkos passes functors of 512 bytes or more through one constant buffer per device, for which
 /// the host waits on other instances. Its light-weight hint avoids that buffer.
 template <class Policy>

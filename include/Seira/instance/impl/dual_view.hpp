@@ -92,7 +92,7 @@ template <class Device, class Dual>
 MirrorCopy direction_to() {
   // With one device, an execution space stands for it by custom, but a memory space may mean
   // either.
-  if (Dual::impl_dualview_is_single_device)
+  if (DualParts<Dual>::one_device)
     return ExecutionSpace<Device> ? MirrorCopy::ToDevice : MirrorCopy::Unknown;
   const int side = Dual::template get_device_side<Device>();
   return side == 1 ? MirrorCopy::ToDevice : side == 0 ? MirrorCopy::ToHost : MirrorCopy::Unknown;

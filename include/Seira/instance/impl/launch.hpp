@@ -86,7 +86,8 @@ std::int64_t checked_range_count(Count count, const Call& call) {
   return static_cast<std::int64_t>(count);
 }
 
-template <class Exec, CountOrPolicy Work>
+/// `Small` is for a kernel that cannot reach Kokkos's constant buffer, which saves copies.
+template <bool Small, class Exec, CountOrPolicy Work>
 auto policy_on(const Exec& exec, const Work& work, const Call& call) {
   if constexpr (std::integral<Work>) {
     using Plain = LightRange<Exec>;
@@ -105,7 +106,11 @@ auto policy_on(const Exec& exec, const Work& work, const Call& call) {
                   ", but the instance has " + std::to_string(concurrency_of(exec)) + " threads");
       }
     }
-    return without_constant_buffer(std::move(policy));
+    if constexpr (Small) {
+      return policy;
+    } else {
+      return without_constant_buffer(std::move(policy));
+    }
   }
 }
 
@@ -146,7 +151,8 @@ void dispatch(const Instance<Exec>& instance, const Call& call, const Work& work
               const Functor& functor, const Launch& launch) {
   const Operation operation(queue_of(instance), call);
   const Exec& exec = InstanceAccess::exec(instance);
-  auto policy = policy_on(exec, work, call);
+  auto policy = policy_on < std::is_void_v<Values> && is_small_loop < Work,
+       Functor >> (exec, work, call);
   constexpr bool teams = TeamPolicyType<Work>;
   if constexpr (Backend<Exec>::catches) {
     FirstException exception;

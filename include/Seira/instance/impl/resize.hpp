@@ -60,7 +60,7 @@ void resize_dual(const Instance<Exec>& instance, const Call& call, Dual& dual,
   } else {
     const typename Dual::t_dev device = dual.view_device();
     set_side<How, false>(instance, call, dual, resized<How>(instance, call, device, shape));
-    if (!Dual::impl_dualview_is_single_device) ++Parts::flags(dual)(Parts::device_flag);
+    if (!Parts::one_device) ++Parts::flags(dual)(Parts::device_flag);
   }
 }
 
