@@ -30,7 +30,8 @@ bool zero_by_kernel(const Exec& exec, void* data, std::size_t bytes) {
   if constexpr (Launch::possible) {
     if ((reinterpret_cast<std::uintptr_t>(data) | bytes) % 16 != 0 || bytes > std::size_t{1} << 26)
       return false;
-    Launch::launch(exec, static_cast<unsigned>(bytes / 16), {static_cast<ZeroWords::Words*>(data)});
+    Launch::template launch<void>(exec, 0U, static_cast<unsigned>(bytes / 16),
+                                  {static_cast<ZeroWords::Words*>(data)});
   }
   return Launch::possible;
 }

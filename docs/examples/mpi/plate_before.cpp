@@ -115,8 +115,8 @@ class Strip final : public Model {
   }
 
   Instance m_main = make_instance("main");
-  Instance m_sides[2];
-  int m_neighbours[2];
+  Instance m_sides[2];  // NOLINT(modernize-use-default-member-init): nvcc 13 aborts on that
+  int m_neighbours[2];  // NOLINT(modernize-use-default-member-init)
   int m_side = 0;
   Field m_now, m_next;
   Source m_source;

@@ -24,7 +24,7 @@ concept HasOffsets = requires(const T& view) {
 /// The View that holds a container's elements. That of a `DynRankView` has rank 7.
 template <class Data, class... Properties>
 const Kokkos::View<Data, Properties...>& plain_view(const Kokkos::View<Data, Properties...>& view) {
-  return view;
+  return view;  // NOLINT(bugprone-return-const-ref-from-parameter): callers pass named Views
 }
 
 template <HasDynamicRank View>

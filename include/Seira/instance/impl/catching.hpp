@@ -45,6 +45,7 @@ std::size_t functor_scratch(const Body& body, int team_size) {
 template <class Functor>
 class FunctorCopy {
  public:
+  // NOLINTNEXTLINE(modernize-pass-by-value): a functor need not be movable
   explicit FunctorCopy(const Functor& functor) : m_functor(functor) {}
   [[nodiscard]] const Functor& get_functor() const { return m_functor; }
 

@@ -23,6 +23,7 @@ inline constexpr MemoryKind kind_of<View> = MemoryKind::Foreign;
 template <class... SpacesAndViews>
 inline constexpr bool foreign = std::max({kind_of<SpacesAndViews>...}) == MemoryKind::Foreign;
 
+// NOLINTBEGIN(misc-redundant-expression): the two spaces may be one
 /// Whether the calling thread must assign the elements. A class such as `std::string` has no code
 /// for a GPU, and the assignment of one that owns a View may free it, which no kernel may do.
 template <class Exec, class To, class From, class T = typename To::value_type>
@@ -32,6 +33,7 @@ inline constexpr bool copied_by_host =
     (!std::is_trivially_destructible_v<T> ||
      (Backend<Exec>::asynchronous && !std::is_trivially_copyable_v<T> &&
       kind_of<To> == MemoryKind::Host && kind_of<From> == MemoryKind::Host));
+// NOLINTEND(misc-redundant-expression)
 
 /// Applies an action on the calling thread, after the work already on the instance.
 template <class Exec, class Action>

@@ -64,8 +64,8 @@ template <class Exec, class Dual>
 void sync_dual(const Instance<Exec>& instance, const Call& call, const Dual& dual,
                MirrorCopy direction) {
   check_callable(&queue_of(instance), call);
-  const auto device = dual.view_device();
-  const auto host = dual.view_host();
+  const auto& device = dual.view_device();
+  const auto& host = dual.view_host();
   const bool flagged = (direction != MirrorCopy::ToDevice && dual.need_sync_host()) ||
                        (direction != MirrorCopy::ToHost && dual.need_sync_device());
   if constexpr (shares_memory<Dual>) {

@@ -87,7 +87,7 @@ std::int64_t checked_range_count(Count count, const Call& call) {
 }
 
 /// `Small` is for a kernel that cannot reach Kokkos's constant buffer, which saves copies.
-template <bool Small, class Exec, CountOrPolicy Work>
+template <bool Small = false, class Exec, CountOrPolicy Work>
 auto policy_on(const Exec& exec, const Work& work, const Call& call) {
   if constexpr (std::integral<Work>) {
     using Plain = LightRange<Exec>;

@@ -88,7 +88,7 @@ auto make_mirror_and_copy(const Instance<Exec>& instance, const View& view, cons
     return make_mirror<false, how, Space>(instance, name, view);
   } else {
     const Label label = given.impl_or_else(view.label());
-    const auto mirror = make_mirror<false, how, Space>(instance, name, view, label);
+    auto mirror = make_mirror<false, how, Space>(instance, name, view, label);
     // On a host the result has the source's own type, so the space must tell the direction. There
     // the device's memory is `HostSpace` too, and only a source of a mirror's type shows that it is
     // meant.
