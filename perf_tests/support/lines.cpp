@@ -4,9 +4,6 @@
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
-#include <charconv>
-#include <cmath>
-#include <cstdlib>
 #include <filesystem>
 #include <system_error>
 
@@ -24,19 +21,6 @@ std::string in_quotes(std::string_view word) {
   std::string text(word.substr(0, 40));
   std::ranges::replace_if(text, [](unsigned char c) { return std::isprint(c) == 0; }, '?');
   return '"' + text + '"';
-}
-
-double parse_real(std::string_view word) {
-  std::string text(word.starts_with('+') ? word.substr(1) : word);
-  std::ranges::replace_if(text, [](char c) { return c == 'D' || c == 'd'; }, 'e');
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error == std::errc::result_out_of_range) value = std::strtod(text.c_str(), nullptr);
-  if (error == std::errc::invalid_argument || end != text.data() + text.size() ||
-      !std::isfinite(value)) {
-    throw InputError(in_quotes(word) + " is not a finite number");
-  }
-  return value;
 }
 
 bool Lines::read_line() {

@@ -18,9 +18,6 @@ std::ifstream open_input(const std::string& path);
 /// The start of a word in quotes, safe to print.
 std::string in_quotes(std::string_view word);
 
-/// A finite number, in C's notation or Fortran's.
-double parse_real(std::string_view word);
-
 /// The lines of a text that are not blank, split into words. It skips a UTF-8 byte order mark,
 /// takes LF, CRLF and CR as line ends, and refuses binary data.
 class Lines {
@@ -30,6 +27,8 @@ class Lines {
   /// False at the end, where `words` is empty.
   bool next();
   [[nodiscard]] const std::vector<std::string_view>& words() const { return m_words; }
+
+  [[nodiscard]] std::int64_t number() const { return m_number; }
 
   /// The error with the file's name and the current line in front.
   [[nodiscard]] InputError located(const std::string& name, const InputError& error) const;

@@ -10,6 +10,7 @@
 
 #include "support/arguments.hpp"
 #include "support/lines.hpp"
+#include "support/numbers.hpp"
 
 namespace Seira::Perf {
 
@@ -37,6 +38,8 @@ struct Entry {
   int column;
   double real;
   double imaginary;
+  /// In the file; negative for the image of that line's entry across the diagonal.
+  std::int64_t line;
 };
 
 std::string lower_case(std::string_view text) {
@@ -76,7 +79,8 @@ Header read_banner(Lines& lines) {
   keyword("object", words[1], {"matrix"});
   Header header;
   header.array = keyword("format", words[2], {"coordinate", "array"}) == 1;
-  const int field = keyword("field", words[3], {"complex", "pattern", "real", "integer", "double"});
+  const int field = keyword(
+      "field", words[3], {"complex", "pattern", "real", "integer", "unsigned-integer", "double"});
   header.complex = field == 0;
   header.pattern = field == 1;
   header.symmetry = static_cast<Symmetry>(
@@ -86,17 +90,17 @@ Header read_banner(Lines& lines) {
 }
 
 void read_sizes(Lines& lines, Header& header) {
-  const auto& words = next_data(lines);
+  const auto words = numbers_in(next_data(lines), header.array ? 2 : 3);
   if (words.empty()) throw InputError("the file ends before its size line");
   require_words("the size line", words.size(), header.array ? 2 : 3);
-  header.rows = parse_integer("the row count", words[0], 0, max_side);
-  header.columns = parse_integer("the column count", words[1], 0, max_side);
+  header.rows = parse_whole("the row count", words[0], 0, max_side);
+  header.columns = parse_whole("the column count", words[1], 0, max_side);
   const bool general = header.symmetry == Symmetry::General;
   if (!general && header.rows != header.columns) {
     throw InputError("a matrix with symmetry must be square");
   }
   if (!header.array) {
-    header.count = parse_integer("the entry count", words[2], 0, max_entries);
+    header.count = parse_whole("the entry count", words[2], 0, max_entries);
   } else if (header.rows * header.columns > max_entries) {
     throw InputError("the array has more than 2^31 - 1 entries");
   } else {
@@ -111,11 +115,15 @@ void read_sizes(Lines& lines, Header& header) {
 }
 
 void add_with_mirror(std::vector<Entry>& entries, const Entry& entry, Symmetry symmetry) {
+  if (symmetry == Symmetry::Skew && entry.row == entry.column &&
+      (entry.real != 0 || entry.imaginary != 0)) {
+    throw InputError("a skew-symmetric matrix has only zeros on its diagonal");
+  }
   entries.push_back(entry);
   if (symmetry != Symmetry::General && entry.row != entry.column) {
-    entries.push_back({entry.column, entry.row,
-                       symmetry == Symmetry::Skew ? -entry.real : entry.real,
-                       symmetry == Symmetry::Symmetric ? entry.imaginary : -entry.imaginary});
+    entries.push_back(
+        {entry.column, entry.row, symmetry == Symmetry::Skew ? -entry.real : entry.real,
+         symmetry == Symmetry::Symmetric ? entry.imaginary : -entry.imaginary, -entry.line});
   }
   if (std::ssize(entries) > max_entries) throw InputError("more than 2^31 - 1 entries");
 }
@@ -129,18 +137,19 @@ std::vector<Entry> read_entries(Lines& lines, const Header& header) {
     return header.symmetry == Symmetry::Skew ? column + 1 : column;
   };
   std::vector<Entry> entries;
-  Entry entry{top_of(0), 0, 1, 0};
+  Entry entry{top_of(0), 0, 1, 0, 0};
   for (std::int64_t read = 0; read < header.count; ++read) {
-    const auto& words = next_data(lines);
+    const auto words = numbers_in(next_data(lines), indices + numbers);
+    entry.line = lines.number();
     if (words.empty()) {
       throw InputError("the file ends after " + std::to_string(read) + " of " +
                        std::to_string(header.count) + " entries");
     }
     require_words("an entry", words.size(), indices + numbers);
     if (!header.array) {
-      entry.row = static_cast<int>(parse_integer("the row index", words[0], 1, header.rows) - 1);
+      entry.row = static_cast<int>(parse_whole("the row index", words[0], 1, header.rows) - 1);
       entry.column =
-          static_cast<int>(parse_integer("the column index", words[1], 1, header.columns) - 1);
+          static_cast<int>(parse_whole("the column index", words[1], 1, header.columns) - 1);
     }
     if (numbers > 0) entry.real = parse_real(words[indices]);
     if (numbers > 1) entry.imaginary = parse_real(words[indices + 1]);
@@ -153,7 +162,16 @@ std::vector<Entry> read_entries(Lines& lines, const Header& header) {
   return entries;
 }
 
-MatrixFile compress(std::vector<Entry> entries, const Header& header) {
+[[noreturn]] void refuse_both_triangles(const Entry& first, const Entry& second,
+                                        const std::string& name) {
+  throw InputError(name + ": line " + std::to_string(std::abs(second.line)) +
+                   ": the entry is the mirror image of the one on line " +
+                   std::to_string(std::abs(first.line)) +
+                   ", but a file with symmetry lists only one of the two; if it lists both "
+                   "triangles, its banner must say general");
+}
+
+MatrixFile compress(std::vector<Entry> entries, const Header& header, const std::string& name) {
   std::ranges::stable_sort(entries, {},
                            [](const Entry& each) { return std::tuple(each.row, each.column); });
   MatrixFile file{{}, {}, static_cast<int>(header.columns), header.complex, header.pattern};
@@ -163,6 +181,7 @@ MatrixFile compress(std::vector<Entry> entries, const Header& header) {
       Entry sum = *next;
       for (++next; next != entries.end() && next->row == row && next->column == sum.column;
            ++next) {
+        if ((next->line < 0) != (sum.line < 0)) refuse_both_triangles(sum, *next, name);
         sum.real += next->real;
         sum.imaginary += next->imaginary;
       }
@@ -178,13 +197,16 @@ MatrixFile compress(std::vector<Entry> entries, const Header& header) {
 
 MatrixFile read_matrix_market(std::istream& input, const std::string& name) {
   Lines lines(input);
+  Header header;
+  std::vector<Entry> entries;
   try {
-    Header header = read_banner(lines);
+    header = read_banner(lines);
     read_sizes(lines, header);
-    return compress(read_entries(lines, header), header);
+    entries = read_entries(lines, header);
   } catch (const InputError& error) {
     throw lines.located(name, error);
   }
+  return compress(std::move(entries), header, name);
 }
 
 MatrixFile read_matrix_market(const std::string& path) {

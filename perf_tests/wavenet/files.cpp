@@ -6,6 +6,7 @@
 
 #include "support/lines.hpp"
 #include "support/npy.hpp"
+#include "support/numbers.hpp"
 
 namespace Seira::WaveNet {
 

@@ -57,6 +57,41 @@ TEST(MatrixMarket, FreeFormat) {
             expected);
 }
 
+TEST(MatrixMarket, NumbersAsToolsWriteThem) {
+  const auto value = [](const std::string& entry) {
+    return read(general, "2 2 1\n" + entry).matrix.values.at(0);
+  };
+  EXPECT_EQ(value("1 1 0.25-100"), 0.25e-100);
+  EXPECT_EQ(value("1 1 -.25+101"), -0.25e101);
+  EXPECT_EQ(value("1 1 1.5Q+01"), 15);
+  EXPECT_EQ(value("1 1 2.5f-1"), 0.25);
+  EXPECT_EQ(value("    2    1-0.5000E+01"), -5);
+  EXPECT_EQ(value(" 2*1,  4."), 4);
+  EXPECT_EQ(value("2.0000000e+00 1.0000000e+00 3.0000000e+00"), 3);
+  EXPECT_THAT(read("coordinate unsigned-integer general", "1 1 1\n1 1 7").matrix.values,
+              ElementsAre(7));
+  for (const char* const entry :
+       {"1 1 (1.5,-2.0)", "1 1 ( 1.5, -2.0 )", "1 1 0.15E+01-0.20E+01", "2*1, (1.5,-2.)"}) {
+    const MatrixFile file = read("coordinate complex general", std::string("1 1 1\n") + entry);
+    EXPECT_THAT(file.matrix.values, ElementsAre(1.5)) << entry;
+    EXPECT_THAT(file.imaginary, ElementsAre(-2)) << entry;
+  }
+}
+
+TEST(MatrixMarket, WhatIsAmbiguousIsRefused) {
+  const char* const symmetric = "coordinate real symmetric";
+  EXPECT_THAT(refusal(symmetric, "2 2 4\n1 1 4\n2 1 1\n1 2 1\n2 2 4\n"),
+              HasSubstr("line 5: the entry is the mirror image of the one on line 4"));
+  EXPECT_THAT(read(symmetric, "2 2 2\n1 2 1\n1 2 2\n").matrix.values, ElementsAre(3, 3));
+  EXPECT_THAT(refusal("coordinate real skew-symmetric", "2 2 1\n1 1 3\n"),
+              HasSubstr("line 3: a skew-symmetric matrix has only zeros"));
+  EXPECT_THAT(refusal(general, "200000 2 1\n1.2346e+05 1 1\n"), HasSubstr("may have been rounded"));
+  EXPECT_THAT(refusal(general, "2 2 1\n1.5 1 1\n"), HasSubstr("must be a whole number"));
+  EXPECT_THAT(refusal(general, "2 2 1\n1 1 *******\n"), HasSubstr("its Fortran format"));
+  for (const char* const number : {"+-1", "1-2", "1.5-2", "1.5-2.5", "(1.5", "NaN", "-Inf"})
+    EXPECT_THAT(refusal(general, std::string("2 2 1\n1 1 ") + number), HasSubstr("not a finite"));
+}
+
 TEST(MatrixMarket, FaultsGiveTheirLine) {
   EXPECT_THAT(refusal(""), HasSubstr("m.mtx: line 1: the file is empty"));
   EXPECT_THAT(refusal("1 1 1\n"), HasSubstr("line 1: not a Matrix Market file"));
