@@ -27,10 +27,16 @@ auto as_properties(const Argument& argument) {
 template <class Argument>
 using PropertiesOf = decltype(as_properties(std::declval<const Argument&>()));
 
+/// Kokkos 4.5 does not have the member in all properties.
+template <class Properties>
+concept InitOnHost = requires {
+  requires bool { Properties::sequential_host_init };
+};
+
 template <class Argument>
-inline constexpr Init init_of = PropertiesOf<Argument>::sequential_host_init ? Init::OnHost
-                                : PropertiesOf<Argument>::initialize         ? Init::OnInstance
-                                                                             : Init::None;
+inline constexpr Init init_of = InitOnHost<PropertiesOf<Argument>>   ? Init::OnHost
+                                : PropertiesOf<Argument>::initialize ? Init::OnInstance
+                                                                     : Init::None;
 
 /// The memory space that the properties name, or void.
 template <class Argument>
