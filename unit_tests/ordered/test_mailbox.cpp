@@ -122,4 +122,31 @@ SEIRA_TEST(Mailboxes, AbsurdSizesAreRefused) {
               HasSubstr("out of memory"));
 }
 
+/// Blocks 0 and 1 fill the same slot in turn, the second one late, and block 2 must get its value.
+template <class Exec>
+struct TakesTheLaterValue {
+  Mailbox<double> box;
+  Vector<Exec, double> received;
+
+  KOKKOS_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
+    if (block.index() == 1) {
+      if (!block.wait(0)) return;
+      dawdle(20000);
+    }
+    if (block.index() < 2) return box.put(block, 0, 5.0 + static_cast<double>(block.index()));
+    double values[] = {-1, -1};
+    if (!box.get_since(block, {0, -1}, 1, values)) return;
+    received(0) = values[0];
+    received(1) = values[1];
+  }
+};
+
+SEIRA_TEST(Mailboxes, GetSincePassesOverTheValuesOfEarlierBlocks) {
+  const auto instance = busy_instance<Exec>();
+  const TakesTheLaterValue<Exec> body{{instance, "box", 1}, Vector<Exec, double>("received", 2)};
+  parallel_for(instance, "since", OrderedPolicy<Exec>(3, 1), body);
+  instance.fence();
+  EXPECT_THAT(to_vector(body.received), ElementsAre(6, 0));
+}
+
 }  // namespace Seira::Test

@@ -80,6 +80,18 @@ class Mailbox {
     return m_slots.get(Impl::MemberAccess::worker(block), block.index(), slots, producers, values);
   }
 
+  /// Waits for several values whose producers are not known, only that they are earlier blocks from
+  /// `since` on, and that those fill each slot just once. A negative slot gives all zero bits. A
+  /// slot that is never filled is not noticed, and the wait ends only by the policy's timeout.
+  template <OrderedSpace Exec, std::signed_integral Index, int N>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool get_since(const OrderedMember<Exec>& block,
+                                                           const Index (&slots)[N],
+                                                           std::int64_t since,
+                                                           T (&values)[N]) const {
+    return m_slots.get_since(Impl::MemberAccess::worker(block), block.index(), slots, since,
+                             values);
+  }
+
   /// Takes the values that have arrived, and sets their slots to -1; true if none is left. It never
   /// waits, so the producer may be any thread of this block too. For slots that the launch or stage
   /// fills just once; call it from `OrderedMember::poll`.

@@ -84,31 +84,58 @@ struct MailboxSlots {
   }
 
   template <class Exec, class Index, int N>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool get_since(Worker<Exec>& worker, std::int64_t block,
+                                                           const Index (&slots)[N],
+                                                           std::int64_t since,
+                                                           T (&values)[N]) const {
+    if (!usable_if_any(worker, block, slots)) return false;
+    const std::uint32_t least = tag_of(worker, since);
+    // As in `get`, the packets outlive the loop, and the lanes leave it together.
+    Packet<T> packets[N];
+    const auto missing = [&](int k) { return (slots[k] >= 0) & !is_fresh(packets[k], least); };
+    const auto arrived = [&](bool first) {
+      SEIRA_UNROLL
+      for (int k = 0; k < N; ++k) {
+        if (first ? slots[k] >= 0 : missing(k))
+          packets[k] = Packet<T>::load(at(Device::from_here(as_unsigned(slots[k]))));
+      }
+      bool complete = true;
+      SEIRA_UNROLL
+      for (int k = 0; k < N; ++k) complete &= !missing(k);
+      return Device::active_lanes_agree(complete);
+    };
+    const bool ok = arrived(true) || worker.protocol.spin([&] { return arrived(false); }, block,
+                                                          block, worker.health, 0);
+    SEIRA_UNROLL
+    for (int k = 0; k < N; ++k) packets[k].open(values[k]);
+    return ok;
+  }
+
+  template <class Exec, class Index, int N>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool try_get(Worker<Exec>& worker, std::int64_t block,
                                                          Index (&slots)[N], T (&values)[N]) const {
-    Index highest = -1;
-    SEIRA_UNROLL
-    for (int k = 0; k < N; ++k) highest = Kokkos::max(highest, slots[k]);
-    if (highest < 0) return true;
-    if (!usable(worker, block, highest)) return false;
-
+    if (!usable_if_any(worker, block, slots)) return false;
     Packet<T> packets[N];
     SEIRA_UNROLL
     for (int k = 0; k < N; ++k) {
-      if (slots[k] >= 0) packets[k] = Packet<T>::load(at(slots[k]));
+      if (slots[k] >= 0) packets[k] = Packet<T>::load(at(as_unsigned(slots[k])));
     }
+    bool any = false;
     bool complete = true;
     SEIRA_UNROLL
     for (int k = 0; k < N; ++k) {
-      // Tags of earlier executions are smaller, as is that of a packet not loaded.
-      const std::uint32_t tag = packets[k].first_tag();
-      const bool fresh = tag >= tag_of(worker, 0);
-      const bool whole = packets[k].has(tag);
-      if (fresh && whole) {
-        packets[k].open(values[k]);
-        slots[k] = -1;
-      }
-      complete &= slots[k] < 0;
+      const bool fresh = is_fresh(packets[k], tag_of(worker, 0));
+      any |= fresh;
+      complete &= fresh | (slots[k] < 0);
+    }
+    // This branch needs all the packets, which keeps a compiler from loading them one after
+    // another into the same registers.
+    if (!any) return complete;
+    SEIRA_UNROLL
+    for (int k = 0; k < N; ++k) {
+      if (!is_fresh(packets[k], Device::from_here(tag_of(worker, 0)))) continue;
+      packets[k].open(values[k]);
+      slots[k] = -1;
     }
     return complete;
   }
@@ -125,6 +152,26 @@ struct MailboxSlots {
   }
 
  private:
+  template <class Index>
+  static KOKKOS_FORCEINLINE_FUNCTION auto as_unsigned(Index slot) {
+    return static_cast<std::make_unsigned_t<std::common_type_t<Index, int>>>(slot);
+  }
+
+  /// Tags of earlier blocks and executions are smaller, as is that of a packet not loaded.
+  static KOKKOS_FORCEINLINE_FUNCTION bool is_fresh(const Packet<T>& packet, std::uint32_t least) {
+    return (packet.first_tag() >= least) & packet.has(packet.first_tag());
+  }
+
+  template <class Exec, class Index, int N>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool usable_if_any(Worker<Exec>& worker,
+                                                               std::int64_t block,
+                                                               const Index (&slots)[N]) const {
+    Index highest = -1;
+    SEIRA_UNROLL
+    for (int k = 0; k < N; ++k) highest = Kokkos::max(highest, slots[k]);
+    return highest < 0 || usable(worker, block, highest);
+  }
+
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* at(std::int64_t slot) const {
     return words.data() + slot * Packet<T>::size;
   }
