@@ -24,5 +24,6 @@
 #include <Seira/ordered/prefetch.hpp>
 #include <Seira/program/run.hpp>
 #include <Seira/sparse/gauss_seidel.hpp>
+#include <Seira/sparse/ilu.hpp>
 #include <Seira/sparse/ilu0.hpp>
 #include <Seira/sparse/triangular_solver.hpp>

@@ -40,14 +40,13 @@ bool Lines::read_line() {
 }
 
 bool Lines::next() {
-  constexpr std::string_view blanks = " \t\f\v";
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v'; };
   m_words.clear();
   while (m_words.empty() && read_line()) {
-    const std::string_view line = m_line;
-    for (auto begin = line.find_first_not_of(blanks); begin != std::string_view::npos;) {
-      const auto stop = line.find_first_of(blanks, begin);
-      m_words.push_back(line.substr(begin, stop - begin));
-      begin = line.find_first_not_of(blanks, stop);
+    for (auto stop = m_line.begin(); stop != m_line.end();) {
+      const auto begin = std::find_if_not(stop, m_line.end(), is_blank);
+      stop = std::find_if(begin, m_line.end(), is_blank);
+      if (begin != stop) m_words.emplace_back(begin, stop);
     }
   }
   return !m_words.empty();

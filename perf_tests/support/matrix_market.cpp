@@ -6,7 +6,7 @@
 
 #include <iostream>
 #include <limits>
-#include <tuple>
+#include <numeric>
 
 #include "support/arguments.hpp"
 #include "support/lines.hpp"
@@ -90,7 +90,8 @@ Header read_banner(Lines& lines) {
 }
 
 void read_sizes(Lines& lines, Header& header) {
-  const auto words = numbers_in(next_data(lines), header.array ? 2 : 3);
+  std::vector<std::string_view> words;
+  split_numbers(next_data(lines), header.array ? 2 : 3, words);
   if (words.empty()) throw InputError("the file ends before its size line");
   require_words("the size line", words.size(), header.array ? 2 : 3);
   header.rows = parse_whole("the row count", words[0], 0, max_side);
@@ -137,9 +138,10 @@ std::vector<Entry> read_entries(Lines& lines, const Header& header) {
     return header.symmetry == Symmetry::Skew ? column + 1 : column;
   };
   std::vector<Entry> entries;
+  std::vector<std::string_view> words;
   Entry entry{top_of(0), 0, 1, 0, 0};
   for (std::int64_t read = 0; read < header.count; ++read) {
-    const auto words = numbers_in(next_data(lines), indices + numbers);
+    split_numbers(next_data(lines), indices + numbers, words);
     entry.line = lines.number();
     if (words.empty()) {
       throw InputError("the file ends after " + std::to_string(read) + " of " +
@@ -171,9 +173,23 @@ std::vector<Entry> read_entries(Lines& lines, const Header& header) {
                    "triangles, its banner must say general");
 }
 
-MatrixFile compress(std::vector<Entry> entries, const Header& header, const std::string& name) {
-  std::ranges::stable_sort(entries, {},
-                           [](const Entry& each) { return std::tuple(each.row, each.column); });
+/// By row and column. Duplicates keep their order.
+std::vector<Entry> sorted(const std::vector<Entry>& entries, std::int64_t rows) {
+  std::vector<int> ends(rows + 1);
+  for (const Entry& entry : entries) ++ends[entry.row + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<Entry> result(entries.size());
+  for (const Entry& entry : entries) result[ends[entry.row]++] = entry;
+  for (std::int64_t row = 0, begin = 0; row < rows; begin = ends[row++]) {
+    const std::ranges::subrange own(result.begin() + begin, result.begin() + ends[row]);
+    if (!std::ranges::is_sorted(own, {}, &Entry::column))
+      std::ranges::stable_sort(own, {}, &Entry::column);
+  }
+  return result;
+}
+
+MatrixFile compress(const std::vector<Entry>& entries, const Header& header,
+                    const std::string& name) {
   MatrixFile file{{}, {}, static_cast<int>(header.columns), header.complex, header.pattern};
   auto next = entries.begin();
   for (int row = 0; row < header.rows; ++row) {
@@ -206,7 +222,8 @@ MatrixFile read_matrix_market(std::istream& input, const std::string& name) {
   } catch (const InputError& error) {
     throw lines.located(name, error);
   }
-  return compress(std::move(entries), header, name);
+  entries = sorted(entries, header.rows);
+  return compress(entries, header, name);
 }
 
 MatrixFile read_matrix_market(const std::string& path) {

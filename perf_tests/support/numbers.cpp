@@ -2,10 +2,10 @@
 #include "support/numbers.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <string>
 
 #include "support/lines.hpp"
 
@@ -14,19 +14,19 @@ namespace {
 
 constexpr std::size_t nowhere = std::string_view::npos;
 
-bool is_digit(char c) { return std::isdigit(static_cast<unsigned char>(c)) != 0; }
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// The first sign that follows a digit or a point, from `start` on.
 std::size_t inner_sign(std::string_view text, std::size_t start = 1) {
-  for (std::size_t at = text.find_first_of("+-", start); at != nowhere;
-       at = text.find_first_of("+-", at + 1)) {
-    if (is_digit(text[at - 1]) || text[at - 1] == '.') return at;
+  for (std::size_t at = start; at < text.size(); ++at) {
+    if ((text[at] == '+' || text[at] == '-') && (is_digit(text[at - 1]) || text[at - 1] == '.'))
+      return at;
   }
   return nowhere;
 }
 
 /// A sign starts a new number if a point follows it, which no exponent has.
-void add_touching(std::string_view word, std::vector<std::string>& numbers) {
+void add_touching(std::string_view word, std::vector<std::string_view>& numbers) {
   for (std::size_t at = inner_sign(word); at != nowhere; at = inner_sign(word, at + 1)) {
     const std::size_t after = word.find_first_not_of("0123456789", at + 1);
     if (after == nowhere || word[after] != '.') continue;
@@ -60,7 +60,7 @@ double parse_real(std::string_view word) {
 
 std::int64_t parse_whole(std::string_view what, std::string_view word, std::int64_t least,
                          std::int64_t most) {
-  if (word.find_first_not_of("+-0123456789") == nowhere ||
+  if (std::ranges::all_of(word, is_digit) || word.find_first_of(".EeDd") == nowhere ||
       word.find_first_not_of("+-0123456789.EeDd") != nowhere) {
     return parse_integer(what, word, least, most);
   }
@@ -79,8 +79,9 @@ std::int64_t parse_whole(std::string_view what, std::string_view word, std::int6
   return whole;
 }
 
-std::vector<std::string> numbers_in(const std::vector<std::string_view>& words, std::size_t count) {
-  std::vector<std::string> numbers;
+void split_numbers(const std::vector<std::string_view>& words, std::size_t count,
+                   std::vector<std::string_view>& numbers) {
+  numbers.clear();
   bool in_brackets = false;
   for (std::string_view word : words) {
     if (word.starts_with('(')) {
@@ -101,7 +102,6 @@ std::vector<std::string> numbers_in(const std::vector<std::string_view>& words, 
       add_touching(word.substr(repeats ? 2 : 0), numbers);
   }
   if (in_brackets || numbers.size() != count) numbers.assign(words.begin(), words.end());
-  return numbers;
 }
 
 }  // namespace Seira::Perf

@@ -4,7 +4,6 @@
 // Numbers in text files, as C, Fortran, Python, MATLAB and Julia write them.
 
 #include <cstdint>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,9 +16,10 @@ double parse_real(std::string_view word);
 std::int64_t parse_whole(std::string_view what, std::string_view word, std::int64_t least,
                          std::int64_t most);
 
-/// The `count` numbers of a line, or else the words as they are. It undoes what Fortran does to
-/// them: commas before blanks, a complex number's brackets, repeats such as 2*7, and a negative
-/// number that touches its neighbour.
-std::vector<std::string> numbers_in(const std::vector<std::string_view>& words, std::size_t count);
+/// Makes `numbers` the `count` numbers of a line, or else the words as they are. It undoes what
+/// Fortran does to them: commas before blanks, a complex number's brackets, repeats such as 2*7,
+/// and a negative number that touches its neighbour.
+void split_numbers(const std::vector<std::string_view>& words, std::size_t count,
+                   std::vector<std::string_view>& numbers);
 
 }  // namespace Seira::Perf

@@ -16,12 +16,6 @@ constexpr std::size_t mebibyte = std::size_t{1} << 20;
 constexpr std::size_t max_slab_bytes = mebibyte;
 constexpr std::size_t max_slab_blocks = 32;
 
-/// Four sizes to each power of two, and steps of 16 MiB from 64 MiB on.
-std::size_t size_class(std::size_t bytes) {
-  const std::size_t step = std::clamp(std::bit_floor(bytes) / 4, memory_alignment, 16 * mebibyte);
-  return std::max<std::size_t>(1, (bytes + step - 1) / step) * step;
-}
-
 /// Host instances reach device memory only through copies that are complete when they return.
 bool blocks(Queue& queue, Place place, Lifespan life) {
   const bool reaches = place.kind != MemoryKind::Device || queue.clock().asynchronous();
@@ -53,6 +47,11 @@ void wait_until_unused(Place place, Lifespan life) {
 }
 
 }  // namespace
+
+std::size_t size_class(std::size_t bytes) {
+  const std::size_t step = std::clamp(std::bit_floor(bytes) / 4, memory_alignment, 16 * mebibyte);
+  return std::max<std::size_t>(1, (bytes + step - 1) / step) * step;
+}
 
 bool may_be_in_use(Place place, Lifespan life, const Queue* except) {
   bool in_use = false;

@@ -1,194 +1,170 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-// The graph of a triangular solve, and its levels.
+// The graph of a triangular solve; range_plan.hpp says what its nodes are.
 
-#include <Seira/sparse/impl/tile_plan.hpp>
+#include <Seira/sparse/impl/range_plan.hpp>
 #include <limits>
 #include <string>
 
-#include "passes.hpp"
+#include "window_passes.hpp"
 
 namespace Seira::Impl {
 
-inline void require_lanes(std::int64_t lanes, const Call& call) {
-  if (lanes <= std::numeric_limits<std::int32_t>::max()) return;
-  call.fail("the matrix needs " + std::to_string(lanes) + " lanes, but the limit is 2^31 - 1");
+inline void require_32_bits(std::int64_t count, const Call& call) {
+  if (count <= std::numeric_limits<std::int32_t>::max()) return;
+  call.fail("the matrix needs " + std::to_string(count) +
+            " entries in a GPU's plan, but the limit is 2^31 - 1");
 }
+
+struct Node {
+  /// Its edges with values come first, the farthest from the diagonal at the front.
+  std::int32_t first_edge;
+  std::uint8_t edges;
+  std::uint8_t given;
+  /// The step of the serial order that it belongs to.
+  std::int32_t step;
+  /// As in a `RangePlan`.
+  Target target;
+  Source source;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int log2_lanes() const {
+    int log2 = 0;
+    while (lane_edges << log2 < edges) ++log2;
+    return log2;
+  }
+};
 
 struct NodesView {
   std::int32_t count;
-  std::int64_t* offsets;
-  std::int32_t* row;  ///< -1 for a partial sum
+  Node* nodes;
   /// By edge.
   std::int32_t* needs;
-  std::int64_t* sources;
+  /// By step, and one more: its first node.
+  const std::int64_t* first_of;
 };
 
-/// The rows and partial sums, each after all that it depends on.
+/// Each comes after all that it depends on.
 struct Nodes {
-  Buffer<std::int64_t> offsets;
-  Buffer<std::int32_t> row;
+  Buffer<Node> nodes;
   Buffer<std::int32_t> needs;
-  Buffer<std::int64_t> sources;
+  Buffer<std::int64_t> first_of;
+  /// The mean length of the runs of steps in which each needs the one before.
+  std::int64_t least_levels = 0;
 
   [[nodiscard]] NodesView view() const {
-    return {static_cast<std::int32_t>(row.size()), offsets.data(), row.data(), needs.data(),
-            sources.data()};
+    return {static_cast<std::int32_t>(nodes.size()), nodes.data(), needs.data(), first_of.data()};
   }
 };
 
-/// A long row's edges are its entries, farthest from the diagonal first, and then one for each of
-/// its partial sums. Those take the edges in turn, and the row itself the last ones. A partial sum
-/// solves s = 0 - (its entries), so it has the coefficient -1.
+/// A step's nodes are its partial sums, its row, and its row of W. The edges of a long row are its
+/// entries and then one for each partial sum. Those take the edges in turn, and the row itself the
+/// last ones. A partial sum solves s = 0 - (its terms), so it has the coefficient -1.
 struct MakeNodes {
-  static constexpr std::int64_t most_edges = std::int64_t{tile_entries} * tile_row_lanes;
+  static constexpr int most_edges = lane_edges * record_lanes;
+
+  /// The counts of edges, which stay below this, also count runs.
+  static constexpr std::int64_t new_run = (std::int64_t{1} << 32) + (std::int64_t{1} << 31);
 
   TriangleView pattern;
-  /// By step: the partial sums of earlier rows.
-  const std::int64_t* partials;
-  NodesView nodes;
+  WindowsView windows;
+  /// By step, and one more; first counts, and then where each begins.
+  std::int64_t* first_node;
+  std::int64_t* first_edge;
+  NodesView out = {};
 
-  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
-    if (i == 0) nodes.offsets[0] = 0;
-    if (i < pattern.rows) make_row(i);
-    if (i >= pattern.entries) return;
-    const std::int64_t edge =
-        (lower() ? i : pattern.entries - 1 - i) + partials[pattern.in_order(pattern.row_of[i])];
-    const std::int32_t step = pattern.in_order(pattern.columns[i]);
-    nodes.needs[edge] = static_cast<std::int32_t>(step + partials[step + 1]);
-    nodes.sources[edge] = pattern.sources[i];
+  static KOKKOS_FUNCTION std::int32_t partials_for(std::int32_t entries) {
+    return entries > 1 ? (entries - 2) / (most_edges - 1) : 0;
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION bool lower() const { return pattern.triangle == Triangle::Lower; }
+  KOKKOS_FUNCTION void count(std::int32_t step) const {
+    first_node[step] = first_edge[step] = 0;
+    if (step == pattern.rows) return;
+    const std::int32_t entries = windows.outside(pattern, step);
+    first_node[step] = partials_for(entries) + (windows.length(step) > 0 ? 2 : 1);
+    first_edge[step] = entries + partials_for(entries) + windows.length(step);
+    const RowEntries all = pattern.of(pattern.in_order(step));
+    if (all.size == 0 || pattern.in_order(pattern.columns[all[all.size - 1]]) != step - 1)
+      first_edge[step] += new_run;
+  }
 
-  KOKKOS_FUNCTION void make_row(std::int64_t step) const {
-    const std::int32_t row = pattern.in_order(step);
-    const std::int64_t own = partials[step + 1] - partials[step];
-    const std::int64_t first = step + partials[step];
-    const std::int64_t end =
-        partials[step + 1] +
-        (lower() ? pattern.offsets[row + 1] : pattern.entries - pattern.offsets[row]);
-    for (std::int64_t k = 0; k <= own; ++k) {
-      nodes.offsets[first + k + 1] = end - (own - k) * most_edges;
-      nodes.row[first + k] = k == own ? row : -1;
-      if (k == own) break;
-      nodes.needs[end - own + k] = static_cast<std::int32_t>(first + k);
-      nodes.sources[end - own + k] = source_minus_one;
+  KOKKOS_FUNCTION void make_nodes(std::int32_t step) const {
+    const auto row = static_cast<std::uint32_t>(pattern.in_order(step));
+    const RowEntries entries = pattern.of(row);
+    const std::int32_t outside = windows.outside(pattern, step);
+    const std::int32_t partials = partials_for(outside);
+    const int inverse = windows.length(step);
+    const auto node = static_cast<std::int32_t>(first_node[step]);
+    const auto edge = static_cast<std::int32_t>(first_edge[step] % new_run);
+    for (std::int32_t k = 0, begin = 0; k <= partials; ++k) {
+      const std::int32_t end = outside + partials - (partials - k) * most_edges;
+      const std::int32_t given = Kokkos::max(Kokkos::min(end, outside) - begin, 0);
+      out.nodes[node + k] = {edge + begin,
+                             static_cast<std::uint8_t>(end - begin),
+                             static_cast<std::uint8_t>(given),
+                             step,
+                             {k < partials ? 0 : row | Target::b | (inverse > 0 ? 0 : Target::x)},
+                             static_cast<Source>(entries[begin + given - 1])};
+      if (k < partials) out.needs[edge + outside + k] = node + k;
+      begin = end;
+    }
+    if (inverse == 0) return;
+    const auto length = static_cast<std::uint8_t>(inverse);
+    const std::int32_t begin = edge + outside + partials;
+    out.nodes[node + partials + 1] = {begin,
+                                      length,
+                                      length,
+                                      step,
+                                      {row | Target::x},
+                                      static_cast<Source>(windows.offsets[step + 1] - 1)};
+    StepSet open = windows.columns(step);
+    for (int k = inverse; k > 0; open = open & StepSet::below(open.last())) {
+      const std::int32_t other = step - step % large_window + open.last();
+      out.needs[begin + --k] = last_node(other) - (windows.length(other) > 0 ? 1 : 0);
     }
   }
+
+  KOKKOS_FUNCTION void make_edge(std::int32_t row, std::int64_t entry) const {
+    const RowEntries entries = pattern.of(row);
+    const std::int64_t k = (entry - entries.first) * entries.direction;
+    if (k < 0 || k >= entries.size) return;
+    const std::int32_t step = pattern.in_order(row);
+    const std::int32_t other = pattern.in_order(pattern.columns[entry]);
+    if (other < windows.start(step)) out.needs[first_edge[step] % new_run + k] = last_node(other);
+  }
+
+ private:
+  [[nodiscard]] KOKKOS_FUNCTION std::int32_t last_node(std::int32_t step) const {
+    return static_cast<std::int32_t>(first_node[step + 1] - 1);
+  }
 };
 
 template <class Exec>
-Nodes make_nodes(const Passes<Exec>& on, const TriangleView& pattern) {
-  const auto partials = on.template array<std::int64_t>(pattern.rows + 1);
-  std::int64_t* const count = partials.data();
+Nodes make_nodes(const Passes<Exec>& on, const TriangleView& pattern, const Windows& windows) {
+  Nodes made{{}, {}, on.template array<std::int64_t>(pattern.rows + 1)};
+  const auto first_edges = on.template array<std::int64_t>(pattern.rows + 1);
+  MakeNodes maker{pattern, WindowsView::of(windows), made.first_of.data(), first_edges.data()};
   on.each(
-      "Seira::sparse::count_partial_sums", pattern.rows + 1, KOKKOS_LAMBDA(std::int64_t step) {
-        const std::int64_t size = step < pattern.rows ? pattern.size(pattern.in_order(step)) : 0;
-        count[step] = size > 1 ? (size - 2) / (MakeNodes::most_edges - 1) : 0;
-      });
-  on.accumulate(partials);
-  const std::int64_t extra = on.fetch(partials, pattern.rows);
-  require_lanes(pattern.rows + extra, on.call);
+      "Seira::sparse::count_nodes", pattern.rows + 1,
+      KOKKOS_LAMBDA(std::int64_t step) { maker.count(static_cast<std::int32_t>(step)); });
+  on.accumulate(made.first_of);
+  on.accumulate(first_edges);
+  const std::int64_t nodes = on.fetch(made.first_of, pattern.rows);
+  const auto total = static_cast<std::uint64_t>(on.fetch(first_edges, pattern.rows));
+  const auto edges = static_cast<std::int64_t>(total % MakeNodes::new_run);
+  made.least_levels = static_cast<std::int64_t>(pattern.rows / (total / MakeNodes::new_run));
+  require_32_bits(std::max(nodes, edges), on.call);
 
-  Nodes nodes{on.template array<std::int64_t>(pattern.rows + extra + 1),
-              on.template array<std::int32_t>(pattern.rows + extra),
-              on.template array<std::int32_t>(pattern.entries + extra),
-              on.template array<std::int64_t>(pattern.entries + extra)};
-  on.each("Seira::sparse::make_nodes", std::max<std::int64_t>(pattern.rows, pattern.entries),
-          MakeNodes{pattern, count, nodes.view()});
-  return nodes;
-}
-
-/// The longest chain that ends in a node: of nodes, and of rows alone.
-struct Depth {
-  std::int32_t nodes = 0;
-  std::int32_t rows = 0;
-
-  KOKKOS_FORCEINLINE_FUNCTION void raise(const Depth& other) {
-    nodes = Kokkos::max(nodes, other.nodes);
-    rows = Kokkos::max(rows, other.rows);
-  }
-};
-
-/// A thread to a node. The lanes of a subgroup may need each other, so none waits: each takes what
-/// has arrived, and all go round again until the last is done.
-template <class Exec>
-struct FindLevels {
-  static constexpr int threads = is_gpu<Exec> ? 256 : 1;
-  static constexpr int batch = 4;
-
-  NodesView nodes;
-  Mailbox<Depth> box;
-  std::int32_t* levels;
-  std::int32_t* row_levels;
-  Depth* deepest;
-
-  KOKKOS_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
-    using Lanes = Subgroup<Exec>;
-    const std::int64_t node = block.index() * threads + block.team_rank();
-    bool open = node < nodes.count;
-    const std::int32_t row = open ? nodes.row[node] : -1;
-    std::int64_t next = open ? nodes.offsets[node] : 0;
-    const std::int64_t end = open ? nodes.offsets[node + 1] : 0;
-    Depth depth;
-    Depth seen[batch];
-    std::int32_t awaited[batch];
-    const auto take_edges = [&] {
-      SEIRA_UNROLL
-      for (int k = 0; k < batch; ++k) awaited[k] = next + k < end ? nodes.needs[next + k] : -1;
-      next += batch;
-    };
-    take_edges();
-    const bool ok = block.poll([&] {
-      if (open && box.try_get(block, awaited, seen)) {
-        SEIRA_UNROLL
-        for (const Depth& each : seen) depth.raise(each);
-        open = next < end;
-        if (open) {
-          take_edges();
-        } else {
-          depth = {depth.nodes + 1, depth.rows + (row >= 0 ? 1 : 0)};
-          box.put(block, node, depth);
-        }
-      }
-      return Lanes::ballot(open) == 0;
-    });
-    if (Lanes::ballot(!ok) != 0) return;
-
-    if (node < nodes.count) levels[node] = depth.nodes - 1;
-    if (row >= 0) row_levels[row] = depth.nodes - 1;
-    depth = Lanes::reduce(depth, [](Depth left, const Depth& right) {
-      left.raise(right);
-      return left;
-    });
-    if (Lanes::lane() != 0) return;
-    Kokkos::atomic_max(&deepest->nodes, depth.nodes);
-    Kokkos::atomic_max(&deepest->rows, depth.rows);
-  }
-};
-
-/// Returns each node's level, and notes those of the rows in the plan.
-template <class Exec>
-Buffer<std::int32_t> find_levels(const Passes<Exec>& on, const NodesView& nodes, std::int32_t rows,
-                                 TilePlan& plan) {
-  using Kernel = FindLevels<Exec>;
-  auto levels = on.template array<std::int32_t>(nodes.count);
-  const auto deepest = on.template zeros<Depth>(1);
-  plan.level_of = on.template array<std::int32_t>(rows);
-  const OrderedPolicy<Exec, FilledMailboxesOnly> policy((nodes.count - 1) / Kernel::threads + 1,
-                                                        Kernel::threads);
-  parallel_for(on.instance, "Seira::sparse::find_levels", policy,
-               Kernel{nodes,
-                      {on.instance, "Seira::sparse::depths", nodes.count},
-                      levels.data(),
-                      plan.level_of.data(),
-                      deepest.data()});
-  const Depth depth = on.fetch(deepest, 0);
-  plan.levels = depth.rows;
-  plan.node_levels = depth.nodes;
-  return levels;
+  made.nodes = on.template array<Node>(nodes);
+  made.needs = on.template array<std::int32_t>(edges);
+  maker.out = made.view();
+  on.each(
+      "Seira::sparse::make_nodes", pattern.rows,
+      KOKKOS_LAMBDA(std::int64_t step) { maker.make_nodes(static_cast<std::int32_t>(step)); });
+  on.each_item(
+      "Seira::sparse::make_edges", pattern.offsets, pattern.rows, pattern.entries,
+      KOKKOS_LAMBDA(std::int32_t row, std::int64_t entry) { maker.make_edge(row, entry); });
+  return made;
 }
 
 }  // namespace Seira::Impl

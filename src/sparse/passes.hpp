@@ -6,11 +6,58 @@
 #include <Seira/algorithms/impl/view_scan.hpp>
 #include <Seira/instance/impl/buffer.hpp>
 #include <Seira/instance/parallel_for.hpp>
-#include <bit>
+#include <Seira/ordered/flags.hpp>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 namespace Seira::Impl {
+
+/// The first place in `[begin, end)` whose item is not below `value`, or `end`.
+template <class Item, class Value>
+KOKKOS_FORCEINLINE_FUNCTION std::int64_t first_not_below(const Item* items, std::int64_t begin,
+                                                         std::int64_t end, Value value) {
+  while (begin < end) {
+    const std::int64_t middle = begin + (end - begin) / 2;
+    if (items[middle] < value) {
+      begin = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return begin;
+}
+
+/// Sets a word that many threads may set. Looking first keeps it in every core's cache.
+KOKKOS_FORCEINLINE_FUNCTION void note_finding(std::uint64_t* word) {
+  if (*static_cast<volatile std::uint64_t*>(word) == 0) Flags(word).raise_unordered(0, 1);
+}
+
+/// It stays within its arrays whatever the offsets hold.
+template <int Chunk, class Body>
+struct ItemsOfLists {
+  const std::int64_t* offsets;
+  std::int64_t lists;
+  std::int64_t most;
+  Body body;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t chunk) const {
+    const std::int64_t end = Kokkos::min({(chunk + 1) * Chunk, most, offsets[lists]});
+    std::int64_t list = first_not_below(offsets, 1, lists, chunk * Chunk + 1) - 1;
+    for (std::int64_t item = chunk * Chunk; item < end; ++item) {
+      while (Chunk > 1 && list + 1 < lists && offsets[list + 1] <= item) ++list;
+      body(static_cast<std::int32_t>(list), item);
+    }
+  }
+};
+
+struct HostTask {
+  const std::function<void(std::int32_t)>* task;
+
+  KOKKOS_FUNCTION void operator()([[maybe_unused]] std::int32_t index) const {
+    KOKKOS_IF_ON_HOST(((*task)(index);))
+  }
+};
 
 template <class Exec>
 struct Passes {
@@ -43,9 +90,40 @@ struct Passes {
     return buffer.to_host(queue(), index, 1, call).front();
   }
 
+  /// A local fence.
+  template <class T>
+  [[nodiscard]] std::vector<T> download(const T* data, std::int64_t size) const {
+    std::vector<T> host(size);
+    {
+      const Operation operation(queue(), call);
+      copy_bytes(queue().stream(), host.data(), data, size * sizeof(T));
+    }
+    queue().fence(call);
+    return host;
+  }
+
   template <class Body>
   void each(const Label& label, std::int64_t count, const Body& body) const {
     if (count > 0) parallel_for(instance, label, LongRange<Exec>(0, count), body);
+  }
+
+  /// For a CPU, and tasks of uneven size.
+  void each_on_host(const Label& label, std::int64_t count,
+                    const std::function<void(std::int32_t)>& task) const
+    requires(!is_gpu<Exec>)
+  {
+    using Tasks = Kokkos::RangePolicy<Exec, Kokkos::Schedule<Kokkos::Dynamic>>;
+    parallel_for(instance, label, Tasks(0, count, Kokkos::ChunkSize(1)), HostTask{&task});
+  }
+
+  /// Calls `body(list, item)` for the items of lists that lie one after another, such as a
+  /// matrix's rows, but for at most `most`. The work is even however long a list is.
+  template <class Body>
+  void each_item(const Label& label, const std::int64_t* offsets, std::int64_t lists,
+                 std::int64_t most, const Body& body) const {
+    constexpr int chunk = is_gpu<Exec> ? 1 : 4096;
+    each(label, lists > 0 ? (most + chunk - 1) / chunk : 0,
+         ItemsOfLists<chunk, Body>{offsets, lists, most, body});
   }
 
   /// Each element becomes the sum of those before it.
@@ -56,82 +134,5 @@ struct Passes {
         scan_work(instance, std::ssize(counts), Sum{{counts.data()}, {counts.data()}, {}, {}, 0}));
   }
 };
-
-/// One digit of a radix sort. A subgroup moves one chunk, in order, to where its counters point.
-template <class Exec>
-struct DigitPass {
-  static constexpr int chunk = 512;
-
-  const std::int64_t* keys;
-  const std::int64_t* from;  ///< null in the first pass
-  std::int64_t* to;
-  std::int64_t* counters;
-  std::int64_t size;
-  std::int64_t chunks;
-  int shift;
-  int bits;
-
-  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
-    Kokkos::atomic_add(counters + digit(item(i)) * chunks + i / chunk, std::int64_t{1});
-  }
-
-  KOKKOS_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
-    using Lanes = Subgroup<Exec>;
-    const int lane = block.team_rank();
-    const std::int64_t end = Kokkos::min(size, (block.index() + 1) * chunk);
-    for (std::int64_t first = block.index() * chunk; first < end; first += Lanes::size) {
-      const bool present = first + lane < end;
-      const std::int64_t moved = present ? item(first + lane) : 0;
-      const std::int64_t own = digit(moved);
-      std::uint64_t equals = Lanes::ballot(present);
-      for (int bit = 0; bit < bits; ++bit) {
-        const bool set = (own >> bit & 1) != 0;
-        const std::uint64_t ones = Lanes::ballot(set);
-        equals &= set ? ones : ~ones;
-      }
-      const int rank = Kokkos::popcount(equals & ((std::uint64_t{1} << lane) - 1));
-      std::int64_t* const counter = counters + own * chunks + block.index();
-      const std::int64_t place = *counter + rank;
-      Lanes::barrier();
-      if (present) to[place] = moved;
-      if (present && rank + 1 == Kokkos::popcount(equals)) *counter = place + 1;
-      Lanes::barrier();
-    }
-  }
-
- private:
-  [[nodiscard]] KOKKOS_FUNCTION std::int64_t item(std::int64_t i) const {
-    return from != nullptr ? from[i] : i;
-  }
-  [[nodiscard]] KOKKOS_FUNCTION std::int64_t digit(std::int64_t of) const {
-    return keys[of] >> shift & ((1 << bits) - 1);
-  }
-};
-
-/// The places of `keys`, which are below `limit`, in stable ascending order. Kokkos's own sorts
-/// allocate and free, which waits for the whole device.
-template <class Exec>
-Buffer<std::int64_t> sorted_order(const Passes<Exec>& on, const Buffer<std::int64_t>& keys,
-                                  std::int64_t limit) {
-  constexpr int most_bits = 10;
-  const std::int64_t size = std::ssize(keys);
-  const std::int64_t chunks = (size + DigitPass<Exec>::chunk - 1) / DigitPass<Exec>::chunk;
-  const int all_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(limit - 1) | 1));
-  const int passes = (all_bits + most_bits - 1) / most_bits;
-  const int bits = (all_bits + passes - 1) / passes;
-  Buffer<std::int64_t> order;
-  for (int shift = 0; size > 0 && shift < all_bits; shift += bits) {
-    const auto counters = on.template zeros<std::int64_t>(chunks << bits);
-    auto next = on.template array<std::int64_t>(size);
-    const DigitPass<Exec> pass{keys.data(), order.data(), next.data(), counters.data(),
-                               size,        chunks,       shift,       bits};
-    on.each("Seira::sparse::count_digits", size, pass);
-    on.accumulate(counters);
-    parallel_for(on.instance, "Seira::sparse::move_by_digit",
-                 OrderedPolicy<Exec, FilledMailboxesOnly>(chunks, Subgroup<Exec>::size), pass);
-    order = std::move(next);
-  }
-  return order;
-}
 
 }  // namespace Seira::Impl

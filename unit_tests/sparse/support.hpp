@@ -2,9 +2,12 @@
 #pragma once
 
 #include <Seira/sparse/triangular_solver.hpp>
+#include <cmath>
+#include <map>
 #include <random>
 
 #include "support/csr.hpp"
+#include "support/serial.hpp"
 #include "support/test.hpp"
 
 namespace Seira::Test {
@@ -51,6 +54,59 @@ inline Csr from_rows(const std::vector<std::vector<std::pair<int, double>>>& row
     matrix.end_row();
   }
   return matrix;
+}
+
+/// Sorted rows, with duplicates summed.
+inline Csr canonical(const Csr& matrix) {
+  Csr result;
+  for (int row = 0; row < matrix.rows(); ++row) {
+    std::map<int, double> sums;
+    for (int k = matrix.row_map[row]; k < matrix.row_map[row + 1]; ++k)
+      sums[matrix.entries[k]] += matrix.values[k];
+    for (const auto& [column, value] : sums) result.add(column, value);
+    result.end_row();
+  }
+  return result;
+}
+
+/// Ones on the diagonal, and `value` within `reach` of it.
+inline Csr band_matrix(int rows, int reach, double value) {
+  Csr matrix;
+  for (int row = 0; row < rows; ++row) {
+    for (int column = std::max(row - reach, 0); column <= std::min(row + reach, rows - 1); ++column)
+      matrix.add(column, column == row ? 1 : value);
+    matrix.end_row();
+  }
+  return matrix;
+}
+
+/// Lower triangular, and nearly a fourth difference, so that its inverse grows as a cube.
+inline Csr ill_conditioned_triangle(int rows) {
+  const double stencil[] = {1, -4, 6, -4, 1};
+  Csr matrix;
+  for (int row = 0; row < rows; ++row) {
+    for (int back = std::min(row, 4); back >= 0; --back)
+      matrix.add(row - back, stencil[back] * std::pow(0.999, back));
+    matrix.end_row();
+  }
+  return matrix;
+}
+
+inline std::vector<double> product(const Csr& matrix, const std::vector<double>& x) {
+  std::vector<double> y(matrix.rows());
+  for (int row = 0; row < matrix.rows(); ++row) {
+    for (int k = matrix.row_map[row]; k < matrix.row_map[row + 1]; ++k)
+      y[row] += matrix.values[k] * x[matrix.entries[k]];
+  }
+  return y;
+}
+
+inline void serial_sweeps(const Csr& matrix, const SweepOptions& options,
+                          const std::vector<double>& b, std::vector<double>& x) {
+  for (int sweep = 0; sweep < options.sweeps; ++sweep) {
+    if (options.direction != Sweep::Backward) Perf::serial_sweep(matrix, true, options.omega, b, x);
+    if (options.direction != Sweep::Forward) Perf::serial_sweep(matrix, false, options.omega, b, x);
+  }
 }
 
 template <class View>

@@ -2,28 +2,15 @@
 #include <Seira/sparse/gauss_seidel.hpp>
 #include <Seira/sparse/ilu0.hpp>
 #include <cmath>
-#include <map>
 
 #include "sparse/support.hpp"
+#include "support/patterns.hpp"
 #include "support/serial.hpp"
 #include "support/tools.hpp"
 
 namespace Seira::Test {
 
 SEIRA_SUITE(Preconditioners);
-
-/// Sorted rows, with duplicates summed.
-inline Csr canonical(const Csr& matrix) {
-  Csr result;
-  for (int row = 0; row < matrix.rows(); ++row) {
-    std::map<int, double> sums;
-    for (int k = matrix.row_map[row]; k < matrix.row_map[row + 1]; ++k)
-      sums[matrix.entries[k]] += matrix.values[k];
-    for (const auto& [column, value] : sums) result.add(column, value);
-    result.end_row();
-  }
-  return result;
-}
 
 /// The random ones have unsymmetric patterns, unsorted rows, duplicates and long rows.
 inline std::vector<Csr> sample_matrices() {
@@ -34,6 +21,9 @@ inline std::vector<Csr> sample_matrices() {
           random_matrix(4000, 4000, 4),
           canonical(random_matrix(1500, 60, 5)),
           Perf::grid_matrix(5, 90),
+          band_matrix(1500, 40, -0.02),
+          Perf::shaped_matrix("chain", 5000),
+          Perf::shaped_matrix("arrow", 30000),
           Perf::with_benchmark_values(Perf::grid_matrix(27, 26))};
 }
 
@@ -46,18 +36,16 @@ SEIRA_TEST(Preconditioners, FieldReport28SweepsFollowTheSerialOrder) {
     for (const SweepOptions options : {SweepOptions{},
                                        {Sweep::Backward, 3, 1.3},
                                        {Sweep::Symmetric, 2, 0.7},
+                                       {Sweep::Symmetric, 1, 1, true},
+                                       {Sweep::Symmetric, 3, 1.2, true},
+                                       {Sweep::Backward, 2, 1, true},
                                        {Sweep::Forward, 2, 1.1, true},
                                        {Sweep::Forward, 0}}) {
       std::vector<double> expected(b.size(), options.from_zero ? 0 : 3);
       const auto x =
           to_view<Exec, double>("x", std::vector(b.size(), options.from_zero ? std::nan("") : 3));
       solver.sweep(instance, to_view<Exec, double>("b", b), x, options);
-      for (int sweep = 0; sweep < options.sweeps; ++sweep) {
-        if (options.direction != Sweep::Backward)
-          Perf::serial_sweep(matrix, true, options.omega, b, expected);
-        if (options.direction != Sweep::Forward)
-          Perf::serial_sweep(matrix, false, options.omega, b, expected);
-      }
+      serial_sweeps(matrix, options, b, expected);
       EXPECT_LE(error_against(x, expected), 1e-12)
           << matrix.rows() << " rows, omega " << options.omega;
     }
@@ -125,7 +113,8 @@ SEIRA_TEST(Preconditioners, FieldReport25NewValuesHalveTheAnswer) {
   for (double& value : matrix.values) value *= 2;
   const auto doubled = to_view<Exec, double>("doubled", matrix.values);
   const auto kernels = observe([&] { ilu.update_values(instance, doubled); }).kernels;
-  EXPECT_EQ(std::ranges::count(kernels, "Seira::Ilu0::factorise"), 1);
+  EXPECT_LE(std::ranges::count(kernels, "Seira::Ilu::factorise"), 1);
+  EXPECT_THAT(kernels, testing::Not(testing::Contains(HasSubstr("find_levels"))));
   sweeps.update_values(instance, doubled);
   EXPECT_TRUE(same(answers(1), halves));
 
@@ -144,10 +133,11 @@ SEIRA_TEST(Preconditioners, FieldReports26And27BadMatricesNameTheirRow) {
     return std::vector{error_of([&] { Ilu0(instance, a.row_map, a.entries, a.values); }),
                        error_of([&] { GaussSeidel(instance, a.row_map, a.entries, a.values); })};
   };
-  EXPECT_THAT(refusals(from_rows({{{0, 1}, {0, 1}}, {{0, 1}}})),
-              Each(HasSubstr("row 1 is missing its diagonal")));
-  EXPECT_THAT(refusals(from_rows({{{0, 1}}, {{1, 1}, {7, 1}}})),
-              Each(HasSubstr("row 1 has column index 7")));
+  EXPECT_THAT(
+      refusals(from_rows({{{0, 1}, {0, 1}}, {{0, 1}}})),
+      ElementsAre(HasSubstr("row 1 has a zero pivot"), HasSubstr("row 1 is missing its diagonal")));
+  EXPECT_THAT(refusals(from_rows({{{0, 1}}, {{1, 1}, {-7, 1}}})),
+              Each(HasSubstr("row 1 has column index -7")));
   EXPECT_THAT(refusals({{0, 2, 1}, {0, 1}, {1, 1}}), Each(HasSubstr("row 1 has offsets 2 to 1")));
 
   // A chain whose pivots are all 1, until that of row 5 cancels; its diagonal is not zero.

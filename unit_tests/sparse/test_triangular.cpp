@@ -41,6 +41,10 @@ SEIRA_TEST(Triangular, RandomMatricesOfEveryType) {
     expect_serial_answers<Exec, double, int, int>(matrix, 1e-12);
     expect_serial_answers<Exec, float, std::size_t, std::int64_t>(matrix, 1e-4);
   }
+  expect_serial_answers<Exec, double, std::uint16_t, std::uint8_t>(random_matrix(250, 9, 1), 1e-12);
+  // Where there is a GPU, its compiler warns of this type.
+  if constexpr (!on_gpu<Kokkos::DefaultExecutionSpace>)
+    expect_serial_answers<Exec, long double, int, int>(random_matrix(250, 9, 1), 1e-12);
 }
 
 SEIRA_TEST(Triangular, GridsLargeEnoughForManyTeams) {
@@ -49,6 +53,18 @@ SEIRA_TEST(Triangular, GridsLargeEnoughForManyTeams) {
     for (double& value : matrix.values) value /= points;
     expect_serial_answers<Exec, double, int, int>(matrix, 1e-12);
   }
+}
+
+// A CPU cuts such rows where their level rises.
+SEIRA_TEST(Triangular, LongRowsOnManyThreads) {
+  Csr matrix;
+  for (int row = 0; row < 6000; ++row) {
+    const int first = row / 200 * 200;
+    for (int column = first; column < first + 200; ++column)
+      matrix.add(column, column == row ? 2 : 1.0 / (300 + column % 7));
+    matrix.end_row();
+  }
+  expect_serial_answers<Exec, double, int, int>(matrix, 1e-12);
 }
 
 // A CPU sorts such rows, and has a loop for each short length, with and without pairs.

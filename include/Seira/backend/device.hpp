@@ -27,3 +27,10 @@
 #else
 #define SEIRA_IMPL_HOST_CALLS_ALLOWED
 #endif
+
+/// Its arguments, unless the compiler is making GPU code.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define SEIRA_IMPL_NOT_FOR_GPU(...)
+#else
+#define SEIRA_IMPL_NOT_FOR_GPU(...) __VA_ARGS__
+#endif

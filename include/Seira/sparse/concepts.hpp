@@ -6,6 +6,7 @@
 
 #include <concepts>
 #include <type_traits>
+#include <utility>
 
 namespace Seira {
 
@@ -30,8 +31,16 @@ concept ColumnsOn = Kokkos::is_view_v<T> && (T::rank() == 1 || T::rank() == 2) &
 template <class T, class Exec, class Scalar>
 concept WritableColumnsOn = ColumnsOn<T, Exec, Scalar> && !std::is_const_v<typename T::value_type>;
 
-/// A `KokkosSparse::CrsMatrix`, or anything with the same `graph` and `values`.
+/// A `KokkosSparse::CrsMatrix` or `BsrMatrix`, or anything with the same `graph` and `values`. If
+/// it has `numCols()` or `blockDim()`, they count too.
 template <class T>
 concept CompressedRows = requires(const T& matrix) { matrix.graph.row_map, matrix.values; };
+
+template <class T, class Exec, class Scalar>
+concept CompressedRowsOn =
+    CompressedRows<T> &&
+    IndexVectorOn<std::remove_cvref_t<decltype(std::declval<T>().graph.row_map)>, Exec> &&
+    IndexVectorOn<std::remove_cvref_t<decltype(std::declval<T>().graph.entries)>, Exec> &&
+    ScalarVectorOn<std::remove_cvref_t<decltype(std::declval<T>().values)>, Exec, Scalar>;
 
 }  // namespace Seira

@@ -11,8 +11,9 @@
 
 namespace Seira {
 
-/// Gauss-Seidel and successive over-relaxation in natural order: the serial method's iterates, up
-/// to rounding. The matrix is taken, kept and ordered as by `TriangularSolver`.
+/// Gauss-Seidel and successive over-relaxation: the serial method's iterates, up to rounding. The
+/// matrix is taken, kept and ordered as by `TriangularSolver`, but it may have columns beyond its
+/// rows. Those are ghosts, which a sweep reads from a longer `x` and never writes.
 template <OrderedSpace Exec, SparseScalar Scalar = double>
 class GaussSeidel {
  public:
@@ -26,20 +27,13 @@ class GaussSeidel {
   template <IndexVectorOn<Exec> RowMap, IndexVectorOn<Exec> Entries,
             ScalarVectorOn<Exec, Scalar> Values>
   GaussSeidel(const Instance<Exec>& instance, const RowMap& row_map, const Entries& entries,
-              const Values& values) {
-    const Label label = values.label();
-    const Impl::Call call{"GaussSeidel", label};
-    const Impl::CallScope scope =
-        Impl::check_reading(instance, call, true, row_map, entries, values);
-    m_state = std::make_shared<State>(
-        instance, Impl::read_pattern(instance, row_map, entries, values.extent(0), call),
-        values.extent(0), call);
-    m_state->set_values(instance, values, call);
-  }
+              const Values& values, const GaussSeidelOptions& options = {})
+      : GaussSeidel(instance, Impl::as_matrix(row_map, entries, values), options) {}
 
-  template <CompressedRows Matrix>
-  GaussSeidel(const Instance<Exec>& instance, const Matrix& matrix)
-      : GaussSeidel(instance, matrix.graph.row_map, matrix.graph.entries, matrix.values) {}
+  template <CompressedRowsOn<Exec, Scalar> Matrix>
+  GaussSeidel(const Instance<Exec>& instance, const Matrix& matrix,
+              const GaussSeidelOptions& options = {})
+      : m_state(Impl::make_state<State>("GaussSeidel", instance, matrix, options)) {}
 
   [[nodiscard]] std::int64_t rows() const {
     return Impl::state_of(m_state, {"GaussSeidel::rows", ""}).rows();
@@ -52,7 +46,9 @@ class GaussSeidel {
              const SweepOptions& options = {},
              const Label& label = "Seira::GaussSeidel::sweep") const {
     const Impl::Call call{"GaussSeidel::sweep", label};
-    Impl::state_of(m_state, call).sweep(instance, b, x, options, call);
+    State& state = Impl::state_of(m_state, call);
+    state.run(instance, call, b, x, Impl::check_sweep<Impl::RealOf<Scalar>>(options, call),
+              [&](const auto& operands) { state.sweep(instance, operands, options, call); });
   }
 
   /// `sweep` as a stage of a program. The stage keeps the solver and the Views alive, and a run
@@ -61,31 +57,31 @@ class GaussSeidel {
   [[nodiscard]] auto sweep_stage(const B& b, const X& x, const SweepOptions& options = {},
                                  const Label& label = "Seira::GaussSeidel::sweep_stage") const {
     const Impl::Call call{"GaussSeidel::sweep_stage", label};
-    return Impl::solver_stage(call, m_state, b, x, Impl::Aliasing::None,
-                              State::checked(options, call));
+    return Impl::solver_stage(call, m_state, b, x,
+                              Impl::check_sweep<Impl::RealOf<Scalar>>(options, call), options);
   }
 
   /// Takes new values for the same structure, with no new analysis. The host waits for the
-  /// instance; if a diagonal is zero, it throws and keeps the old values.
+  /// instance; if a diagonal is refused, it throws and keeps the old values.
   template <ScalarVectorOn<Exec, Scalar> Values>
   void update_values(const Instance<Exec>& instance, const Values& values) {
-    const Label label = values.label();
-    const Impl::Call call{"GaussSeidel::update_values", label};
-    Impl::state_of(m_state, call).set_values(instance, values, call);
+    Impl::update_state("GaussSeidel::update_values", m_state, instance, values);
   }
 
  private:
+  friend struct Impl::SolverAccess;
   using State = Impl::GaussSeidelState<Exec, Scalar>;
 
   std::shared_ptr<State> m_state;
 };
 
 template <class Exec, class RowMap, class Entries, class Values>
-GaussSeidel(const Instance<Exec>&, const RowMap&, const Entries&, const Values&)
+GaussSeidel(const Instance<Exec>&, const RowMap&, const Entries&, const Values&,
+            const GaussSeidelOptions& = {})
     -> GaussSeidel<Exec, typename Values::non_const_value_type>;
 
 template <class Exec, class Matrix>
-GaussSeidel(const Instance<Exec>&, const Matrix&)
+GaussSeidel(const Instance<Exec>&, const Matrix&, const GaussSeidelOptions& = {})
     -> GaussSeidel<Exec, typename Matrix::non_const_value_type>;
 
 }  // namespace Seira

@@ -12,6 +12,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -25,6 +26,7 @@ concept SolverFor =
                                      typename Matrix::non_const_value_type>> ||
     std::same_as<
         T, GaussSeidel<typename Matrix::execution_space, typename Matrix::non_const_value_type>> ||
+    std::same_as<T, Ilu<typename Matrix::execution_space, typename Matrix::non_const_value_type>> ||
     std::same_as<T, Ilu0<typename Matrix::execution_space, typename Matrix::non_const_value_type>>;
 
 /// Owns a solver, and applies it on Kokkos's default instance, where Kokkos Kernels' solvers work.
@@ -57,32 +59,56 @@ class Preconditioner final : public KokkosSparse::Experimental::Preconditioner<M
     const std::size_t letter = std::string_view("NnTtCc").find(mode[0]);
     if (letter > (sweeps ? 1 : 5))
       call.fail(std::string("the mode \"") + mode + "\" is not supported");
+    if (!m_computed) take_values();
     const auto transpose = static_cast<Transpose>(letter / 2);
     if (alpha == Scalar(1) && beta == Scalar(0) && x.data() != y.data())
       return solve(x, y, transpose);
 
-    const Impl::Buffer<Scalar> solved(Impl::queue_of(m_instance), y.extent(0), call);
+    if (std::cmp_less(y.extent(0), m_solver.rows()))
+      Impl::require_size("y", y.extent(0), m_solver.rows(), call);
+    const Impl::Buffer<Scalar> solved(Impl::queue_of(m_instance), m_solver.rows(), call);
     solve(x, Kokkos::View<Scalar*, Device>(solved.data(), solved.size()), transpose);
     Seira::parallel_for(m_instance, label, Impl::LongRange<Exec>(0, std::ssize(solved)),
                         Impl::Blend<Scalar>{alpha, solved.data(), beta, y.data()});
   }
 
-  /// Takes the values that the matrix holds now; see the solver's `update_values`.
-  void compute() override { m_solver.update_values(m_instance, m_matrix.values); }
+  /// Analyses the structure that the matrix's Views hold now, with the solver's options. It reads
+  /// no values, so `compute` or the next `apply` must. After a failure nothing has changed.
+  void initialize() override { initialize(m_matrix); }
 
-  // The solver's constructor has done the rest.
+  /// The same for another matrix, which takes the place of the first.
+  void initialize(const Matrix& matrix) {
+    const Label label = matrix.values.label();
+    const Impl::Call call{"Preconditioner::initialize", label};
+    auto& state = Impl::SolverAccess::state(m_solver);
+    const auto options = Impl::state_of(state, call).options();
+    const Impl::CallScope scope =
+        Impl::check_reading(m_instance, call, true, matrix.graph.row_map, matrix.graph.entries);
+    state = std::make_shared<std::remove_reference_t<decltype(*state)>>(
+        m_instance, Impl::user_matrix(matrix), options, call);
+    m_matrix = matrix;
+    m_computed = false;
+  }
+
+  /// Takes the values that the matrix holds now; see the solver's `update_values`.
+  void compute() override { take_values(); }
+
   void setParameters() override {}
-  void initialize() override {}
   [[nodiscard]] bool isInitialized() const override { return true; }
-  [[nodiscard]] bool isComputed() const override { return true; }
+  [[nodiscard]] bool isComputed() const override { return m_computed; }
   [[nodiscard]] bool hasTransposeApply() const override { return !sweeps; }
 
  private:
+  void take_values() const {
+    m_solver.update_values(m_instance, m_matrix.values);
+    m_computed = true;
+  }
+
   void solve(const Kokkos::View<const Scalar*, Device>& b, const Kokkos::View<Scalar*, Device>& x,
              [[maybe_unused]] Transpose transpose) const {
     if constexpr (sweeps) {
       m_solver.sweep(m_instance, b, x, m_options);
-    } else if constexpr (std::same_as<Solver, Ilu0<Exec, Scalar>>) {
+    } else if constexpr (std::derived_from<Solver, Ilu<Exec, Scalar>>) {
       m_solver.apply(m_instance, b, x, transpose);
     } else {
       m_solver.solve(m_instance, b, x, transpose);
@@ -91,7 +117,8 @@ class Preconditioner final : public KokkosSparse::Experimental::Preconditioner<M
 
   Instance<Exec> m_instance;
   Matrix m_matrix;
-  Solver m_solver;
+  mutable Solver m_solver;
+  mutable bool m_computed = true;
   SweepOptions m_options{.direction = Sweep::Symmetric, .from_zero = true};
 };
 

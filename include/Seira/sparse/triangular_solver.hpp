@@ -26,26 +26,19 @@ class TriangularSolver {
   TriangularSolver() = default;
 
   /// Analyses the matrix, after the work already on the instance. The host waits for that work.
-  /// A bad offset or index, or a missing or zero diagonal, is an error that names the row.
+  /// A bad offset or index, or a diagonal that is missing, zero or not finite, is an error that
+  /// names the row.
   template <IndexVectorOn<Exec> RowMap, IndexVectorOn<Exec> Entries,
             ScalarVectorOn<Exec, Scalar> Values>
   TriangularSolver(const Instance<Exec>& instance, const RowMap& row_map, const Entries& entries,
-                   const Values& values, Triangle triangle, Diagonal diagonal = Diagonal::Stored) {
-    const Label label = values.label();
-    const Impl::Call call{"TriangularSolver", label};
-    const Impl::CallScope scope =
-        Impl::check_reading(instance, call, true, row_map, entries, values);
-    m_state = std::make_shared<State>(
-        instance, Impl::read_pattern(instance, row_map, entries, values.extent(0), call),
-        values.extent(0), triangle, diagonal, call);
-    m_state->set_values(instance, values, call);
-  }
+                   const Values& values, Triangle triangle, Diagonal diagonal = Diagonal::Stored)
+      : TriangularSolver(instance, Impl::as_matrix(row_map, entries, values), triangle, diagonal) {}
 
-  template <CompressedRows Matrix>
+  template <CompressedRowsOn<Exec, Scalar> Matrix>
   TriangularSolver(const Instance<Exec>& instance, const Matrix& matrix, Triangle triangle,
                    Diagonal diagonal = Diagonal::Stored)
-      : TriangularSolver(instance, matrix.graph.row_map, matrix.graph.entries, matrix.values,
-                         triangle, diagonal) {}
+      : m_state(Impl::make_state<State>("TriangularSolver", instance, matrix,
+                                        Impl::TriangularOptions{triangle, diagonal})) {}
 
   [[nodiscard]] std::int64_t rows() const {
     return Impl::state_of(m_state, {"TriangularSolver::rows", ""}).rows();
@@ -69,7 +62,9 @@ class TriangularSolver {
   void solve(const Instance<Exec>& instance, const B& b, const X& x, Transpose transpose,
              const Label& label = "Seira::TriangularSolver::solve") const {
     const Impl::Call call{"TriangularSolver::solve", label};
-    Impl::state_of(m_state, call).solve(instance, b, x, transpose, call);
+    State& state = Impl::state_of(m_state, call);
+    state.run(instance, call, b, x, Impl::VectorUse::Solve,
+              [&](const auto& operands) { state.solve(instance, operands, transpose, call); });
   }
 
   /// `solve` as a stage of a program. The stage keeps the solver and the Views alive, and a
@@ -85,19 +80,19 @@ class TriangularSolver {
       const B& b, const X& x, Transpose transpose,
       const Label& label = "Seira::TriangularSolver::solve_stage") const {
     return Impl::solver_stage({"TriangularSolver::solve_stage", label}, m_state, b, x,
-                              Impl::Aliasing::SameColumns, transpose);
+                              Impl::VectorUse::Solve, transpose);
   }
 
-  /// Takes new values for the same structure, with no new analysis. To check a stored diagonal the
-  /// host waits for the instance; if one is zero, it throws and keeps the old values.
+  /// Takes new values for the same structure, with no new analysis. The host waits for the instance
+  /// to check a stored diagonal, or the inverses of a deep triangle on a GPU. If a diagonal is
+  /// refused, it throws and keeps the old values.
   template <ScalarVectorOn<Exec, Scalar> Values>
   void update_values(const Instance<Exec>& instance, const Values& values) {
-    const Label label = values.label();
-    const Impl::Call call{"TriangularSolver::update_values", label};
-    Impl::state_of(m_state, call).set_values(instance, values, call);
+    Impl::update_state("TriangularSolver::update_values", m_state, instance, values);
   }
 
  private:
+  friend struct Impl::SolverAccess;
   using State = Impl::TriangularState<Exec, Scalar>;
 
   std::shared_ptr<State> m_state;

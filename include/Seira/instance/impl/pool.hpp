@@ -65,4 +65,8 @@ void close_pools();
 /// `device` as in `InstanceOptions`.
 Place place_of(MemoryKind kind, int device, const Call& call);
 
+/// What the pool takes for so many bytes: four sizes to each power of two, and steps of 16 MiB from
+/// 64 MiB on.
+std::size_t size_class(std::size_t bytes);
+
 }  // namespace Seira::Impl

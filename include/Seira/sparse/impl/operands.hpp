@@ -7,11 +7,12 @@
 #include <Seira/instance/impl/vector.hpp>
 #include <Seira/ordered/subgroup.hpp>
 #include <Seira/sparse/concepts.hpp>
+#include <Seira/sparse/impl/scalars.hpp>
 
 #include <algorithm>
-#include <concepts>
+#include <cstddef>
 #include <cstdint>
-#include <utility>
+#include <limits>
 
 namespace Seira::Impl {
 
@@ -56,30 +57,40 @@ struct Operands {
   }
 };
 
-template <class Scalar>
-using RealOf = decltype(Kokkos::abs(std::declval<Scalar>()));
-
-template <class Scalar>
-KOKKOS_FORCEINLINE_FUNCTION Scalar conjugate_if(bool conjugate, const Scalar& value) {
-  if constexpr (std::floating_point<Scalar>) {
-    return value;
-  } else {
-    return conjugate ? Kokkos::conj(value) : value;
-  }
-}
-
-/// A block's share of one substitution: it solves (D / scale + T) x = b for its piece of the plan,
-/// and piece p is the launch's block `first_block + p * columns`.
-template <class Scalar>
-struct Share {
+/// A block's piece of a plan, for one of the columns. They take turns, so that they run side by
+/// side and share each piece of the matrix.
+struct Turn {
   std::int32_t piece;
+  /// The block of this column's first piece.
   std::int32_t first_block;
   std::int32_t column;
   std::int32_t columns;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int32_t block_of(std::int32_t other) const {
+    return first_block + other * columns;
+  }
+};
+
+/// A block's share of one substitution, which solves (D / scale + T) x = b.
+template <class Scalar>
+struct Share : Turn {
   Vector<const Scalar> b;
   Vector<Scalar> x;
   RealOf<Scalar> scale;
   bool conjugate;
+};
+
+/// What else a triangle's plan must serve. Relaxed solves have a scale other than 1.
+enum class Purpose : std::uint8_t { Solves, RelaxedSolves, Factorisation };
+
+/// What the solve of one column needs as ordered work.
+struct SolveShape {
+  std::int32_t pieces = 0;
+  std::int64_t slots = 0;
+  int threads = 1;
+  std::size_t scratch_bytes = 0;
+  /// More resident teams than this would only add to the polling.
+  std::int64_t useful_teams = std::numeric_limits<std::int32_t>::max();
 };
 
 }  // namespace Seira::Impl

@@ -10,6 +10,10 @@
 
 namespace Seira::Impl {
 
+/// A GPU's kernels are right with any whole number of subgroups.
+template <class Exec>
+inline constexpr TeamUse solver_teams = is_gpu<Exec> ? TeamUse::AnySize : TeamUse::Subteam;
+
 /// A use of a solver as a part of a program. It keeps the solver's state and the Views alive, and
 /// takes the solver's values when the program is run.
 template <class State, class B, class X, class Options>
@@ -20,16 +24,14 @@ struct SolverStage : ProgramPart {
   B b;
   X x;
   Operands<typename X::value_type> operands;
+  VectorUse use;
   Options options;
 
   void impl_list_objects(std::vector<UseOrder*>& objects) const {
     objects.push_back(&state->order());
   }
 
-  void impl_describe(Uses& uses) const {
-    uses.read(b);
-    uses.write(x);
-  }
+  void impl_describe(Uses& uses) const { state->describe(uses, b, x, use); }
 
   template <class Exec>
   [[nodiscard]] auto impl_bind(Binding<Exec>& binding) const {
@@ -44,16 +46,9 @@ struct SolverStage : ProgramPart {
 template <class State, class B, class X, class Options>
 SolverStage<State, B, X, Options> solver_stage(const Call& call,
                                                const std::shared_ptr<State>& state, const B& b,
-                                               const X& x, Aliasing aliasing,
-                                               const Options& options) {
-  return {{},
-          call.label,
-          call.name,
-          state,
-          b,
-          x,
-          state_of(state, call).operands(b, x, aliasing, call),
-          options};
+                                               const X& x, VectorUse use, const Options& options) {
+  return {{},  call.label, call.name, state, b, x, state_of(state, call).operands(b, x, use, call),
+          use, options};
 }
 
 }  // namespace Seira::Impl

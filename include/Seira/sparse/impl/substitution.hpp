@@ -3,17 +3,17 @@
 
 // Forward or backward substitution with one triangle of a matrix, or with its transpose.
 
-#include <Kokkos_Profiling_ScopedRegion.hpp>
-#include <Seira/sparse/impl/chunk_solve.hpp>
-#include <Seira/sparse/impl/tile_solve.hpp>
-#include <limits>
+#include <Seira/ordered/impl/launch.hpp>
+#include <Seira/sparse/impl/range_solve.hpp>
+#include <Seira/sparse/impl/solver_mailboxes.hpp>
+#include <Seira/sparse/impl/strip_solve.hpp>
+
+#include <algorithm>
 #include <memory>
-#include <string>
 #include <type_traits>
 
 namespace Seira::Impl {
 
-/// The columns take turns, so that they run side by side and share each piece of the matrix.
 template <class Exec, class Scalar, class Kernel>
 struct SolveColumns {
   Kernel kernel;
@@ -26,7 +26,7 @@ struct SolveColumns {
     // A division would be a good part of what a GPU thread does before it waits.
     if (columns > 1) piece /= columns;
     const std::int32_t column = static_cast<std::int32_t>(index) - piece * columns;
-    return {piece, column, column, columns, operands.b[column], operands.x[column], 1, conjugate};
+    return {{piece, column, column, columns}, operands.b[column], operands.x[column], 1, conjugate};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
@@ -34,91 +34,64 @@ struct SolveColumns {
   }
 };
 
+/// How many columns one launch takes; each needs slots of its own.
+std::int64_t columns_a_launch(const SolveShape& shape);
+/// Throws unless one piece of ordered work can hold so many columns.
+void require_room(const SolveShape& shape, std::int64_t columns, const Call& call);
+
+template <class Policy>
+Policy policy_for(const SolveShape& shape, std::int64_t blocks) {
+  return Policy(blocks, shape.threads).set_scratch_size(0, Kokkos::PerTeam(shape.scratch_bytes));
+}
+
 template <class Exec, class Scalar>
 class Substitution {
  public:
   using Method =
-      std::conditional_t<is_gpu<Exec>, TileSolve<Exec, Scalar>, ChunkSolve<Exec, Scalar>>;
+      std::conditional_t<is_gpu<Exec>, RangeSolve<Exec, Scalar>, StripSolve<Exec, Scalar>>;
+  using Mailboxes = SolverMailboxes<typename Method::Message>;
+  using Work = OrderedWork<typename Method::SolvePolicy,
+                           SolveColumns<Exec, Scalar, typename Method::Kernel>>;
 
-  /// `strict` lies strictly within the triangle. `partner`, if any, will run in the same launch.
-  Substitution(const Instance<Exec>& instance, Pattern strict, Triangle triangle, const Call& call,
-               const Substitution* partner = nullptr)
-      : m_pattern(std::move(strict)),
-        m_triangle(triangle),
-        m_method(instance, {m_pattern.view(), triangle},
-                 partner != nullptr ? &partner->m_method : nullptr, call) {}
+  struct Packed {
+    ValuesView<Scalar> values;
+    typename Method::Packed direct;
+    typename Method::Packed transposed;
+  };
 
-  [[nodiscard]] PatternView pattern() const { return m_pattern.view(); }
+  /// The pattern must outlive it.
+  Substitution(const Instance<Exec>& instance, const TriangleView& pattern, Purpose purpose,
+               const Call& call);
+
   [[nodiscard]] Method& method() noexcept { return m_method; }
 
-  /// The values and pivots must stay until they are set again.
-  void set_values(const Instance<Exec>& instance, const Scalar* values,
-                  const Pivots<Scalar>& pivots) {
-    m_transposed_is_current = false;
-    m_method.pack(instance, values);
-    m_values = values;
-    m_pivots = pivots;
-  }
+  /// New values take two steps, so that a solver keeps its old ones if anything fails. They must
+  /// stay until others are adopted.
+  [[nodiscard]] Packed pack(const Instance<Exec>& instance, ValuesView<Scalar> values,
+                            const Call& call);
+  void adopt(Packed packed) noexcept;
 
-  /// Throws unless one piece of ordered work can hold so many columns.
-  static void require_room(const Method& method, std::int64_t columns, const Call& call) {
-    const std::int64_t most = std::numeric_limits<std::int32_t>::max() /
-                              std::max<std::int64_t>(method.indices_a_column(), 1);
-    if (columns > most)
-      call.fail("a stage of this matrix takes at most " + std::to_string(most) + " columns");
-  }
-
-  /// The solve of all the columns as ordered work.
-  [[nodiscard]] auto work(const Instance<Exec>& instance, const Operands<Scalar>& operands,
-                          Transpose transpose, const Call& call) {
-    Method& method = method_for(instance, transpose, call);
-    const std::int64_t columns = operands.count;
-    require_room(method, columns, call);
-    return OrderedWork{
-        method.solve_policy(method.pieces() * columns)
-            .set_max_teams(method.useful_teams() * std::max<std::int64_t>(columns, 1)),
-        SolveColumns<Exec, Scalar, typename Method::Kernel>{
-            method.kernel(instance, m_pivots, columns), operands,
-            transpose == Transpose::Conjugate}};
-  }
-
-  /// The same by launches.
+  /// The solve of all the columns as ordered work, and the same by launches.
+  [[nodiscard]] Work work(const Instance<Exec>& instance, const Operands<Scalar>& operands,
+                          Transpose transpose, Mailboxes& mailboxes, const Call& call);
   void solve(const Instance<Exec>& instance, const Operands<Scalar>& operands, Transpose transpose,
-             const Call& call) {
-    operands.for_batches(method_for(instance, transpose, call).most_columns(),
-                         [&](const Operands<Scalar>& batch) {
-                           const auto solves = work(instance, batch, transpose, call);
-                           if constexpr (!is_gpu<Exec>) {
-                             if (solves.policy.blocks() == 1) {
-                               const Kokkos::Profiling::ScopedRegion region(call.label.text());
-                               solves.body.kernel.solve(solves.body.share(0));
-                               return;
-                             }
-                           }
-                           execute_by_launch(instance, call.label, solves);
-                         });
-  }
+             Mailboxes& mailboxes, const Call& call);
 
  private:
-  Method& method_for(const Instance<Exec>& instance, Transpose transpose, const Call& call) {
-    if (transpose == Transpose::No) return m_method;
-    if (!m_transposed) {
-      m_transposed = std::make_unique<Substitution>(
-          instance, Impl::transpose(instance, m_pattern, call),
-          m_triangle == Triangle::Lower ? Triangle::Upper : Triangle::Lower, call);
-    }
-    if (!m_transposed_is_current) m_transposed->m_method.pack(instance, m_values);
-    m_transposed_is_current = true;
-    return m_transposed->m_method;
-  }
+  struct Transposed {
+    Structure structure;
+    Method method;
+  };
 
-  Pattern m_pattern;
-  Triangle m_triangle;
+  Method& method_for(const Instance<Exec>& instance, Transpose transpose, const Call& call);
+  static typename Method::Packed pack_transposed(const Instance<Exec>& instance,
+                                                 Transposed& transposed, ValuesView<Scalar> values,
+                                                 const Call& call);
+
+  TriangleView m_pattern;
   Method m_method;
-  const Scalar* m_values = nullptr;
-  Pivots<Scalar> m_pivots;
-  std::unique_ptr<Substitution> m_transposed;
-  bool m_transposed_is_current = false;
+  ValuesView<Scalar> m_values;
+  std::unique_ptr<Transposed> m_transposed;
 };
 
 }  // namespace Seira::Impl

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// The incomplete factorisation for a GPU; factor_on_cpu.hpp has the method, and factor_plan.hpp the
+// layout.
+//
+// A subgroup keeps its rows' values in scratch. It first searches for the updates that they get,
+// which needs the pattern alone, and queues them. Then it waits for the earlier rows' values, and
+// applies the updates in the plan's order. Finished rows put their part of U into the mailbox.
+
+#include <Kokkos_Profiling_ScopedRegion.hpp>
+#include <Seira/ordered/mailbox.hpp>
+#include <Seira/sparse/impl/factor_plan.hpp>
+
+#include "factor_on_cpu.hpp"
+#include "update_queue.hpp"
+
+namespace Seira::Impl {
+
+template <class Exec, class Scalar>
+struct FactorRows {
+  using Lanes = Subgroup<Exec>;
+  using Updates = UpdateQueue<Exec, Scalar>;
+  static constexpr int threads = 128;
+  static constexpr int subgroups = threads / Lanes::size;
+  static constexpr int room = factor_lane_values * Lanes::size;
+
+  static KOKKOS_FUNCTION std::size_t subgroup_bytes(int capacity) {
+    return room * sizeof(Scalar) + capacity * sizeof(FactorUpdate);
+  }
+
+  PatternView pattern;
+  const FactorTask* tasks;
+  std::int64_t task_count;
+  const FactorRow* rows;
+  const std::uint8_t* order;
+  const std::int32_t* levels;
+  /// Of each subgroup's queue.
+  int capacity;
+  Scalar* values;
+  Mailbox<Scalar> box;
+
+  KOKKOS_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
+    // The shuffle shows the compiler that the lanes stay together.
+    const int subgroup = Lanes::shuffle(block.team_rank() / Lanes::size, 0);
+    char* const scratch = static_cast<char*>(block.team_shmem().get_shmem_aligned(
+                              subgroup_bytes(capacity) * subgroups, alignof(FactorUpdate))) +
+                          subgroup_bytes(capacity) * subgroup;
+    const std::int64_t index = block.index() * subgroups + subgroup;
+    if (index >= task_count) return;
+    const Row row(*this, tasks[index]);
+
+    // A row too long for scratch has the subgroup to itself, and works in place.
+    const bool in_place = Lanes::ballot(row.size > room) != 0;
+    Scalar* const own = in_place ? values + row.begin : reinterpret_cast<Scalar*>(scratch);
+    for (int k = row.rank; k < row.size && !in_place; k += row.lanes)
+      own[row.place + k] = values[row.begin + k];
+    Lanes::barrier();
+
+    Updates queue(reinterpret_cast<FactorUpdate*>(scratch + room * sizeof(Scalar)), capacity, own,
+                  row.lanes == Lanes::size);
+    // The last entries of all rows get the same turn.
+    Search search{row.rank - row.lanes - Kokkos::max(row.lanes - row.lower, 0)};
+    for (bool more = search.more(*this, row); more || !queue.empty();) {
+      if (more && !queue.full()) {
+        search.take_candidates(*this, row, queue);
+        more = search.more(*this, row);
+      } else if (!queue.apply(block, box)) {
+        return;
+      }
+    }
+
+    for (int k = row.lower + row.rank; k < row.size; k += row.lanes) {
+      const Scalar value = own[row.place + k];
+      box.put(block, row.begin + k, value);
+      values[row.begin + k] = value;
+    }
+    // Where a lane has held just one entry, it still knows that entry's pivot.
+    const bool known = row.lower <= row.lanes;
+    for (int k = known ? search.k : row.rank; k >= 0 && k < row.lower;
+         k += known ? row.lower : row.lanes) {
+      const std::int32_t slot[] = {known ? search.pivot
+                                         : diagonal_of(pattern.columns[row.begin + k])};
+      Scalar pivot[1] = {};
+      if (!box.get_since(block, slot, 0, pivot)) return;
+      values[row.begin + k] = quotient(own[row.place + k], pivot[0]);
+    }
+  }
+
+ private:
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int32_t diagonal_of(std::int32_t row) const {
+    return static_cast<std::int32_t>(pattern.diagonal(row));
+  }
+
+  /// The row that a lane works for; the rows take the lanes in turn. An idle lane has one without
+  /// entries.
+  struct Row : FactorRow {
+    int lanes;
+    int rank;
+    /// Of its first value among the task's.
+    int place;
+
+    KOKKOS_FORCEINLINE_FUNCTION Row(const FactorRows& job, const FactorTask& task) {
+      const int index = Lanes::lane() & ((1 << task.log2_room) - 1);
+      lanes = Lanes::size >> task.log2_room;
+      rank = Lanes::lane() >> task.log2_room;
+      place = index * lanes * factor_lane_values;
+      if (index < task.rows) static_cast<FactorRow&>(*this) = job.rows[task.first + index];
+    }
+  };
+
+  /// Each lane holds one entry left of the diagonal. Its candidates are the entries after it, or
+  /// those after the diagonal in its column's row, whichever are fewer. The lanes share out all the
+  /// candidates, and look for each among the others.
+  struct Search {
+    /// The lane's place in the order of elimination, and its entry.
+    int place;
+    int k = 0;
+    std::int32_t pivot = 0;
+    std::int32_t partners = 0;
+    std::uint32_t marks = 0;
+    /// The candidates of this lane and of those before it.
+    std::int32_t end = 0;
+    std::int32_t next = 0;
+    std::int32_t total = 0;
+
+    /// Whether candidates are left, after moving on to further entries if need be.
+    KOKKOS_FORCEINLINE_FUNCTION bool more(const FactorRows& job, const Row& row) {
+      while (next >= total && Lanes::ballot(row.lower > 0 && place + row.lanes < row.lower) != 0) {
+        place += row.lanes;
+        const bool holds = place >= 0 && place < row.lower;
+        k = holds && job.order != nullptr && row.lower <= most_reordered
+                ? job.order[row.begin + place]
+                : place;
+        partners = 0;
+        if (holds) {
+          const std::int32_t earlier = job.pattern.columns[row.begin + k];
+          pivot = job.diagonal_of(earlier);
+          marks = FactorUpdate::marks(row.lower - 1 - place, job.levels[earlier] + 1 == row.level);
+          partners = static_cast<std::int32_t>(job.pattern.offsets[earlier + 1]) - pivot - 1;
+          // The test also brings both ends of that row into the nearest cache.
+          const std::int32_t* const columns = job.pattern.columns;
+          if (partners > 0 && ((columns[pivot + 1] > columns[row.begin + row.size - 1]) |
+                               (columns[pivot + partners] < columns[row.begin + k + 1]))) {
+            partners = 0;
+          }
+        }
+        end = Lanes::inclusive_scan(holds ? Kokkos::min(partners, row.size - k - 1) : 0);
+        total = Lanes::shuffle(end, Lanes::size - 1);
+        next = 0;
+      }
+      return next < total;
+    }
+
+    KOKKOS_FORCEINLINE_FUNCTION void take_candidates(const FactorRows& job, const Row& row,
+                                                     Updates& queue) {
+      const std::int32_t candidate = next + Lanes::lane();
+      next += Lanes::size;
+      int holder = 0;
+      SEIRA_UNROLL
+      for (int step = Lanes::size / 2; step > 0; step /= 2)
+        holder += Lanes::shuffle(end, holder + step - 1) <= candidate ? step : 0;
+      const std::int32_t its_pivot = Lanes::shuffle(pivot, holder);
+      const std::int32_t theirs = Lanes::shuffle(partners, holder);
+      const std::int32_t entry = Lanes::shuffle(row.begin + k, holder);
+      const std::int32_t ours = Lanes::shuffle(row.size - k - 1, holder);
+      const std::int32_t from = Lanes::shuffle(row.place + k, holder);
+      const std::int32_t offset =
+          candidate - Lanes::shuffle(end, holder) + Kokkos::min(theirs, ours);
+      FactorUpdate update{0, its_pivot, from, Lanes::shuffle(marks, holder)};
+
+      bool found = false;
+      if (candidate < total) {
+        const std::int32_t* const columns = job.pattern.columns;
+        const bool pushes = theirs <= ours;
+        const std::int32_t known = (pushes ? its_pivot : entry) + 1 + offset;
+        const std::int32_t column = columns[known];
+        std::int32_t at = (pushes ? entry : its_pivot) + 1;
+        for (std::int32_t left = Kokkos::max(theirs, ours); left > 1; left -= left / 2)
+          at += columns[at + left / 2] <= column ? left / 2 : 0;
+        found = columns[at] == column;
+        update.partner = pushes ? known : at;
+        if (found) update.marked_to |= from + ((pushes ? at : known) - entry);
+      }
+      queue.push(found, update);
+    }
+  };
+};
+
+template <class Exec, class Scalar>
+void factorise_on_host(const Passes<Exec>& on, PatternView pattern, Scalar* values) {
+  const Kokkos::Profiling::ScopedRegion region(factor_label);
+  const auto offsets = on.download(pattern.offsets, pattern.rows + 1);
+  const auto columns = on.download(pattern.columns, pattern.entries);
+  const auto before = on.download(pattern.before, pattern.rows);
+  std::vector<Scalar> factors = on.download(values, pattern.entries);
+  pattern = {pattern.rows, pattern.entries, offsets.data(), columns.data(), before.data()};
+  for (std::int32_t row = 0; row < pattern.rows; ++row) factorise_row(pattern, factors.data(), row);
+  copy_bytes(on.queue().stream(), values, factors.data(), factors.size() * sizeof(Scalar));
+  on.queue().fence(on.call);
+}
+
+/// Within an `Operation` that the caller holds.
+template <class Exec, class Scalar>
+void factorise_on_gpu(const Passes<Exec>& on, const PatternView& pattern, const FactorPlan& plan,
+                      Scalar* values) {
+  if (pattern.rows == 0) return;
+  if (plan.tasks.size() == 0) return factorise_on_host(on, pattern, values);
+  using Kernel = FactorRows<Exec, Scalar>;
+  // Long rows need a long queue to search far enough ahead, and short ones many teams.
+  const bool long_rows = pattern.entries > std::int64_t{32} * pattern.rows && sizeof(Scalar) <= 8;
+  const int capacity = (long_rows ? 8 : 4) * Subgroup<Exec>::size;
+  const std::int64_t tasks = std::ssize(plan.tasks);
+  OrderedPolicy<Exec, RegistersFor<Kernel::threads, sizeof(Scalar) <= 8 ? 6 : 4>,
+                FilledMailboxesOnly>
+      policy((tasks - 1) / Kernel::subgroups + 1, Kernel::threads);
+  policy.set_max_teams(plan.useful_subgroups / Kernel::subgroups)
+      .set_scratch_size(0, Kokkos::PerTeam(Kernel::subgroup_bytes(capacity) * Kernel::subgroups +
+                                           alignof(FactorUpdate)));
+  execute_by_launch(
+      on.instance, factor_label,
+      OrderedWork{policy, Kernel{pattern,
+                                 plan.tasks.data(),
+                                 tasks,
+                                 plan.rows.data(),
+                                 plan.order.data(),
+                                 plan.levels.data(),
+                                 capacity,
+                                 values,
+                                 {on.instance, "Seira::sparse::factors", pattern.entries}}});
+}
+
+}  // namespace Seira::Impl
