@@ -69,22 +69,47 @@ def worst_matrix(results: Results, title: str, run: str, peer: str, goal: float)
     return min(map(on, matrices(results, run)), key=lambda each: each.speed)
 
 
-def gpu_sparse(gpu: Results) -> list[Comparison]:
+def gpu_solves(gpu: Results, prefix: str, goal: float) -> list[Comparison]:
     rows = []
     for side in ["lower", "upper"]:
-        title, run = f"{side} solve", f"{side}:solve"
+        title, run = f"{side} solve", f"{prefix}{side}:solve"
         rows += [
-            over_matrices(gpu, title, run, "cuSPARSE", 2),
-            worst_matrix(gpu, title, run, "cuSPARSE", 0.9),
-            over_matrices(gpu, title, run, KERNELS, 10),
-            over_matrices(gpu, f"{side} set-up", run, "cuSPARSE", 1 / 1.5, "set_up"),
+            over_matrices(gpu, title, run, "cuSPARSE", goal),
+            worst_matrix(gpu, title, run, "cuSPARSE", 1),
         ]
-    return rows + [
+        if not prefix:
+            rows.append(over_matrices(gpu, title, run, KERNELS, 10))
+        for pool, counter in [("warm", "set_up"), ("cold", "cold_set_up")]:
+            title = f"{side} set-up, {pool}"
+            rows.append(over_matrices(gpu, title, run, "cuSPARSE", 1 / 1.5, counter))
+    return rows
+
+
+def gpu_sparse(gpu: Results) -> list[Comparison]:
+    return gpu_solves(gpu, "", 4.5) + [
+        over_matrices(gpu, "lower solve", "lower:solve", "serial loop", None),
+        over_matrices(gpu, "symmetric sweep", "sweep:gauss-seidel", "serial loop", None),
         over_matrices(gpu, "ILU(0) factorisation", "ilu0:ilu0", "cuSPARSE", 1),
         over_matrices(gpu, "ILU(0) factorisation", "ilu0:ilu0", KERNELS, 3),
+        over_matrices(gpu, "ILU(1) analysis, three grids", "ilu1:ilu0", KERNELS, 1, "set_up"),
+        over_matrices(gpu, "GMRES with ILU(0), to solution", "gmres:gmres", "cuSPARSE", None),
         over_matrices(gpu, "GMRES with ILU(0), to solution", "gmres:gmres", KERNELS, 3),
-        over_matrices(gpu, "symmetric sweep", "sweep:gauss-seidel", "serial loop", None),
     ]
+
+
+def gpu_application_solves(gpu: Results) -> list[Comparison]:
+    def sweep(matrix: str) -> Comparison:
+        runs = ["app_sweep:gauss-seidel", "app_lower:solve"]
+        times = [gpu.best(f"{run}/Seira/{matrix}") for run in runs]
+        title = f"symmetric sweep, worst matrix ({matrix})"
+        return Comparison(title, "Seira's lower solve", times[0], times[1], 1 / 2.5)
+
+    rows = gpu_solves(gpu, "app_", 5) + [
+        over_matrices(gpu, "ILU(0) factorisation", "app_ilu0:ilu0", "cuSPARSE", 1.5),
+        worst_matrix(gpu, "ILU(0) factorisation", "app_ilu0:ilu0", "cuSPARSE", 0.9),
+        min(map(sweep, matrices(gpu, "app_sweep:gauss-seidel")), key=lambda each: each.speed),
+    ]
+    return [replace(row, title=f"applications: {row.title}") for row in rows]
 
 
 def gpu_instances() -> list[Pair]:
@@ -285,14 +310,27 @@ def gpu_tables(gpu: Results) -> Tables:
         "stages": lambda: compare(gpu, "stages", stages()),
         "scans": lambda: compare(gpu, "scan", gpu_scans()),
         "wavefronts": lambda: compare(gpu, "wavefront", sweeps),
+        "sparse-applications": lambda: gpu_application_solves(gpu),
         "sparse": lambda: gpu_sparse(gpu),
         "wavenet": lambda: compare(gpu, "wavenet", gpu_wavenet(gpu)),
         "transfers": lambda: gpu_transfers(gpu),
     }
 
 
-def cpu_table(cpu: Results) -> list[Comparison]:
-    rows = []
+def cpu_sparse(cpu: Results) -> list[Comparison]:
+    title, run = "applications: lower solve", "app_lower:solve"
+
+    def set_up(matrix: str) -> Comparison:
+        own = cpu.best(f"{run}/Seira/{matrix}", "cold_set_up")
+        serial = cpu.best(f"{run}/serial loop/{matrix}")
+        what = f"applications: cold set-up, worst matrix ({matrix})"
+        return Comparison(what, "one serial solve", own, serial, 1 / 5)
+
+    rows = [
+        over_matrices(cpu, title, run, "serial loop", 5),
+        worst_matrix(cpu, title, run, "serial loop", 1),
+        min(map(set_up, matrices(cpu, run)), key=lambda each: each.speed),
+    ]
     for threads, run in [("all cores", "lower:solve"), ("2 threads", "pair:solve")]:
         title = f"lower solve, {threads}"
         rows += [
@@ -304,6 +342,10 @@ def cpu_table(cpu: Results) -> list[Comparison]:
         (f"lower solve, {m}", "serial loop", f"solve/Seira/{m}", f"solve/serial loop/{m}", 3)
         for m in ["7-point grid 128^3", "27-point grid 96^3"]
     ]
+    return rows + compare(cpu, "lower", grids)
+
+
+def cpu_table(cpu: Results) -> list[Comparison]:
     small, large = (
         [cpu.best(f"comm2:ping_pong/{who}/{size}") / 2 for who in ["seira", "mpi"]]
         for size in [8, 8 << 20]
@@ -311,8 +353,6 @@ def cpu_table(cpu: Results) -> list[Comparison]:
     small_goal = small[1] / (small[1] + 1e-6)  # at most 1 µs more than the peer
     dispatches = [cpu.best(f"instance:dispatch_{who}") for who in ["seira", "kokkos"]]
     return [
-        *rows,
-        *compare(cpu, "lower", grids),
         *compare(cpu, "scan", functor_scans(1.2)),
         Comparison("dispatch", "Kokkos", dispatches[0], dispatches[1]),
         Comparison("message of 8 B, one way", "plain MPI", small[0], small[1], small_goal),

@@ -22,14 +22,17 @@ TIME_LIMIT = 1800
 BENCHMARKS = ["ordered", "instance", "program", "applications", "scan", "stages"]
 BENCHMARKS += ["wavefront", "wavenet"]
 GRIDS = ["--grid=5:1024", "--grid=7:128", "--grid=27:96"]
-TENTH_GRIDS = ["--grid=5:324", "--grid=7:59", "--grid=27:45"]
+SHAPES = [f"--shape={shape}:1000000" for shape in ["chain", "arrow", "bordered"]]
+TENTHS = ["--grid=5:324", "--grid=7:59", "--grid=27:45", *(shape[:-1] for shape in SHAPES)]
+FILLED_GRIDS = ["--grid=5:512", "--grid=7:64", "--grid=27:32"]
 SOLVES: dict[str, list[str]] = {
     "lower": [],
     "upper": ["--triangle=upper"],
     "sweep": ["--method=gauss-seidel"],
-    "ilu0": ["--method=ilu0"],
-    "gmres": ["--method=gmres", "--samples=1"],
+    "ilu0": ["--method=ilu"],
 }
+# These application matrices stand for triangles alone.
+ONLY_SOLVED = {"factors_2d", "factors_3d", "bordered"}
 # Open MPI is told to allow root, as containers need.
 MPI_SETTINGS = {
     "OMP_NUM_THREADS": "1",
@@ -70,7 +73,9 @@ def unpack_matrices(data: Path | None, folder: Path) -> list[str]:
     return [str(folder / path.stem) for path in names]
 
 
-def jobs(programs: Path, out: Path, matrices: list[str], repetitions: int) -> Iterator[Job]:
+def jobs(
+    programs: Path, out: Path, matrices: list[str], applications: list[Path], repetitions: int
+) -> Iterator[Job]:
     def benchmark(name: str, result: str) -> list[str]:
         return [
             str(programs / f"seira_bench_{name}"),
@@ -92,8 +97,19 @@ def jobs(programs: Path, out: Path, matrices: list[str], repetitions: int) -> It
         yield f"{name}_pair", [*benchmark(name, f"{name}_pair"), chosen], {"OMP_NUM_THREADS": "2"}
     for name, arguments in SOLVES.items():
         yield name, solve(name, *arguments, *matrices, *GRIDS), {}
+        taken = [m for m in applications if name in {"lower", "upper"} or m.stem not in ONLY_SOLVED]
+        if taken:
+            command = solve(f"app_{name}", "--peer=cusparse", *arguments, *map(str, taken))
+            yield f"app_{name}", command, {}
     yield "pair", solve("pair", *matrices, *GRIDS), {"OMP_NUM_THREADS": "2"}
-    yield "tenth", solve("tenth", "--no-peers", *TENTH_GRIDS), {}
+    own_values = ["--method=gmres", "--values=file", "--keep-going", "--samples=1"]
+    valued = [name for name in matrices if "pattern" not in Path(name).read_text()[:60]]
+    yield "gmres", solve("gmres", *own_values, *valued), {}
+    yield "ilu1", solve("ilu1", "--method=ilu", "--fill-level=1", *FILLED_GRIDS), {}
+    for size, sources in [("small", TENTHS), ("large", GRIDS + SHAPES)]:
+        for method in ["solve", "ilu"]:
+            name = f"{size}_{method}"
+            yield name, solve(name, "--no-peers", f"--method={method}", *sources), {}
     for ranks, chosen in [(1, "-ping_pong"), (2, ".")]:
         command = [*benchmark("comm", f"comm{ranks}"), f"--benchmark_filter={chosen}"]
         yield f"comm{ranks}", ["mpiexec", "-n", str(ranks), *command], MPI_SETTINGS
@@ -134,6 +150,9 @@ def main() -> int:
     parser.add_argument("programs", type=Path, help="the perf_tests folder of a build")
     parser.add_argument("out", type=Path, help="a folder for the results and logs")
     parser.add_argument("--data", type=Path, default=os.environ.get("SEIRA_TEST_DATA"))
+    parser.add_argument(
+        "--applications", type=Path, metavar="FOLDER", help="from application_matrices.py"
+    )
     parser.add_argument("--repetitions", type=int, default=5, choices=range(1, 100), metavar="N")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="of the result files")
     parser.add_argument("--nv-wavenet", type=Path, metavar="PROGRAM", help="its timing program")
@@ -142,6 +161,9 @@ def main() -> int:
         parser.error(f"{options.programs} has no seira_solve")
     if options.data and not (options.data / "matrices").is_dir():
         parser.error(f"{options.data} has no folder matrices")
+    applications = sorted(options.applications.glob("*.mtx")) if options.applications else []
+    if options.applications and not applications:
+        parser.error(f"{options.applications} has no .mtx files")
     options.out.mkdir(parents=True, exist_ok=True)
 
     failed = False
@@ -149,7 +171,8 @@ def main() -> int:
     data = {"SEIRA_TEST_DATA": str(options.data)} if options.data else {}
     with tempfile.TemporaryDirectory() as folder:
         matrices = unpack_matrices(options.data, Path(folder))
-        every = list(jobs(options.programs.resolve(), options.out, matrices, options.repetitions))
+        programs = options.programs.resolve()
+        every = list(jobs(programs, options.out, matrices, applications, options.repetitions))
         for name in set(options.only or []) - {job[0] for job in every}:
             parser.error(f"there is no {name}; there are {', '.join(job[0] for job in every)}")
         for name, command, settings in every:

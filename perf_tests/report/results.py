@@ -8,6 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+COUNTERS = {"step", "set_up", "cold_set_up", "levels", "peak_reserved"}
+COUNTERS |= {"kept_bytes", "matrix_bytes", "solver_iterations"}
+
 
 class BadResults(Exception):
     """A file is not what measure.py writes, or lacks a figure."""
@@ -23,7 +26,6 @@ class Results:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.context: dict[str, str] = {}
-        self._labels: dict[str, str] = {}
         self._samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
         for path in sorted(folder.glob("*.json")):
             try:
@@ -38,21 +40,13 @@ class Results:
             if run["run_type"] != "iteration" or run.get("error_occurred"):
                 continue
             name = path.stem + ":" + re.sub(r"/(iterations:\d+|manual_time)", "", run["name"])
-            self._labels[name] = str(run.get("label", ""))
-            for counter in {"step", "set_up", "levels", "peak_reserved"} & run.keys():
+            for counter in COUNTERS & run.keys():
                 if not 0 <= run[counter] < math.inf or (counter == "step" and run[counter] == 0):
                     raise ValueError(f"{name} has the {counter} {run[counter]}")
                 self._samples[name][counter].append(run[counter])
 
     def names(self, prefix: str) -> list[str]:
         return [name for name in self._samples if f"{name}/".startswith(f"{prefix}/")]
-
-    def kib(self, name: str) -> int:
-        """The memory that a solver keeps, from its label."""
-        found = re.fullmatch(r"([1-9]\d*) KiB", self._labels.get(name, ""))
-        if not found:
-            raise BadResults(f"{self.folder} has no label in KiB for {name}")
-        return int(found[1])
 
     def best(self, prefix: str, counter: str = "step") -> float:
         """The least among the benchmarks whose names are or begin with the prefix's parts."""

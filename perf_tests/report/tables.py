@@ -12,7 +12,8 @@ from pathlib import Path
 
 import chart
 import model
-from comparisons import KERNELS, Comparison, cpu_applications, cpu_table, gpu_tables, matrices
+from comparisons import KERNELS, Comparison, cpu_applications, cpu_sparse, cpu_table
+from comparisons import gpu_tables, matrices
 from results import BadResults, Results
 
 
@@ -62,16 +63,65 @@ def matrix_table(gpu: Results) -> str:
     return table(["Matrix", "Levels", *columns], rows)
 
 
+def application_table(gpu: Results, cpu: Results) -> str:
+    def row(name: str) -> list[str]:
+        def time(results: Results, run: str) -> str:
+            known = results.names(f"{run}/{name}")
+            return microseconds(results.best(f"{run}/{name}")) if known else ""
+
+        def memory(run: str, most: float) -> str:
+            if not gpu.names(f"{run}/{name}"):
+                return ""
+            kept, own = (gpu.best(f"{run}/{name}", key) for key in ["kept_bytes", "matrix_bytes"])
+            return at_most(kept / own, most)
+
+        solve, ilu = "app_lower:solve", "app_ilu0:ilu0"
+        return [
+            name,
+            f"{gpu.best(f'{solve}/Seira/{name}', 'levels'):.0f}",
+            *(time(gpu, f"{solve}/{who}") for who in ["Seira", "cuSPARSE"]),
+            memory(f"{solve}/Seira", 3),
+            time(gpu, "app_sweep:gauss-seidel/Seira"),
+            *(time(gpu, f"{ilu}/{who}") for who in ["Seira", "cuSPARSE"]),
+            memory(f"{ilu}/Seira", 4),
+            *(time(cpu, f"{solve}/{who}") for who in ["Seira", "serial loop"]),
+        ]
+
+    head = ["Matrix", "Levels", "Solve", "cuSPARSE", "Memory", "Sweep", "ILU(0)", "csrilu02"]
+    head += ["Memory", "CPU solve", "One core"]
+    return table(head, list(map(row, matrices(gpu, "app_lower:solve"))))
+
+
+def gmres_table(gpu: Results) -> str:
+    def cell(who: str, name: str) -> str:
+        run = f"gmres:gmres/{who}/{name}"
+        return f"{microseconds(gpu.best(run))} ({gpu.best(run, 'solver_iterations'):.0f})"
+
+    libraries = ["Seira", "cuSPARSE", KERNELS]
+    rows = [[m, *(cell(who, m) for who in libraries)] for m in matrices(gpu, "gmres:gmres")]
+    return table(["Matrix", *libraries], rows)
+
+
+def at_most(value: float, most: float) -> str:
+    return f"**{number(value)}**" if value > most else number(value)
+
+
 def growth_table(gpu: Results) -> str:
-    rows = []
-    small_grids = matrices(gpu, "tenth:solve")
-    for small, large in zip(small_grids, matrices(gpu, "lower:solve")[-len(small_grids):]):
-        pair = [f"tenth:solve/Seira/{small}", f"lower:solve/Seira/{large}"]
-        time = gpu.best(pair[1], "set_up") / gpu.best(pair[0], "set_up")
-        kib = [gpu.kib(name) for name in pair]
-        factors = [f"**{number(x)}**" if x > 12 else number(x) for x in [time, kib[1] / kib[0]]]
-        rows.append([f"{small} to {large.split()[-1]}", *factors, number(kib[1] / 1024)])
-    return table(["Ten times the matrix", "Time, times", "Memory, times", "MiB kept"], rows)
+    def cells(small: str, large: str, method: str, run: str) -> list[str]:
+        pair = [f"small_{method}:{run}/Seira/{small}", f"large_{method}:{run}/Seira/{large}"]
+        times = [gpu.best(name, "set_up") + gpu.best(name) for name in pair]
+        memory = [gpu.best(name, "kept_bytes") for name in pair]
+        growths = [at_most(both[1] / both[0], 12) for both in [times, memory]]
+        return growths + [microseconds(gpu.best(pair[1], key)) for key in ["set_up", "step"]]
+
+    sizes = [matrices(gpu, f"{size}_solve:solve") for size in ["small", "large"]]
+    rows = [
+        [f"{small} to {large.split()[-1]}", name, *cells(small, large, method, run)]
+        for small, large in zip(*sizes, strict=True)
+        for name, method, run in [("solve", "solve", "solve"), ("ILU(0)", "ilu", "ilu0")]
+    ]
+    head = ["Ten times the rows", "Step", "Time, times", "Memory, times", "Set-up, µs", "Step, µs"]
+    return table(head, rows, words=2)
 
 
 def cost_table(gpu: Results, cpu: Results) -> str:
@@ -141,6 +191,9 @@ def makers(gpu: Results, cpu: Results) -> dict[str, Callable[[], str]]:
     return {name: as_table(rows) for name, rows in gpu_tables(gpu).items()} | {
         "cpu": lambda: comparison_table(cpu_table(cpu)),
         "cpu-applications": lambda: comparison_table(cpu_applications(cpu)),
+        "cpu-sparse": lambda: comparison_table(cpu_sparse(cpu)),
+        "application-matrices": lambda: application_table(gpu, cpu),
+        "gmres": lambda: gmres_table(gpu),
         "matrices": lambda: matrix_table(gpu),
         "growth": lambda: growth_table(gpu),
         "costs": lambda: cost_table(gpu, cpu),

@@ -5,6 +5,7 @@
 
 #include "soak/workloads.hpp"
 #include "support/arguments.hpp"
+#include "support/output.hpp"
 
 namespace {
 
@@ -49,12 +50,13 @@ int soak(std::int64_t blocks) {
 int main(int argc, char** argv) try {
   std::int64_t blocks = 1'000'000'000;
   for (Arguments argument(argc, argv); argument.next();) {
-    if (argument.is("--help") || argument.is("-h")) return std::fputs(usage, stdout) < 0 ? 2 : 0;
+    if (argument.is("--help") || argument.is("-h"))
+      return Seira::Perf::after_output(std::fputs(usage, stdout) < 0 ? 2 : 0);
     if (!argument.is("--blocks")) throw InputError("unexpected argument " + argument.operand());
     blocks = argument.integer(1, std::int64_t{1} << 50);
   }
   const Kokkos::ScopeGuard kokkos(argc, argv);
-  return soak(blocks);
+  return Seira::Perf::after_output(soak(blocks));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "seira_soak: %s\n", error.what());
   return 2;

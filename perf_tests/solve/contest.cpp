@@ -5,6 +5,7 @@
 #include <chrono>
 #include <thread>
 
+#include "support/patterns.hpp"
 #include "support/serial.hpp"
 
 namespace Seira::Perf {
@@ -14,28 +15,31 @@ constexpr double batch_seconds = 2e-3;
 
 class SerialLoop final : public Contender {
  public:
-  explicit SerialLoop(const System& system) : m_system(system), m_x(system.b.size()) {}
+  explicit SerialLoop(const System& system)
+      : m_system(system), m_b(permuted(system.b, system.order)), m_x(system.b.size()) {}
 
   void set_up() override {
     if (m_system.method == Method::Transposed) m_own = transposed(m_system.matrix);
   }
   void solve() override {
-    const auto& [name, method, matrix, lower, b, expected] = m_system;
-    if (method == Method::Solve) serial_substitution(matrix, lower, b, m_x);
-    if (method == Method::Transposed) serial_substitution(m_own, !lower, b, m_x);
+    const Method method = m_system.method;
+    const Csr& matrix = m_system.serial_matrix();
+    if (method == Method::Solve) serial_substitution(matrix, m_system.lower, m_b, m_x);
+    if (method == Method::Transposed) serial_substitution(m_own, !m_system.lower, m_b, m_x);
     if (method == Method::Ilu0) m_own = serial_ilu0(matrix);
     if (method != Method::GaussSeidel) return;
     std::ranges::fill(m_x, 0);
-    for (const bool forward : {true, false}) serial_sweep(matrix, forward, 1, b, m_x);
+    for (const bool forward : {true, false}) serial_sweep(matrix, forward, 1, m_b, m_x);
   }
   void fence() override {}
   [[nodiscard]] std::vector<double> answer() override {
-    return m_system.method == Method::Ilu0 ? apply_ilu0(m_own, m_system.b) : m_x;
+    return restored(m_system.method == Method::Ilu0 ? apply_ilu0(m_own, m_b) : m_x, m_system.order);
   }
 
  private:
   const System& m_system;
   Csr m_own;
+  std::vector<double> m_b;
   std::vector<double> m_x;
 };
 
@@ -54,16 +58,25 @@ Result measure(const Entrant& entrant, const System& system, int samples) {
   Result result;
   result.ran = contender != nullptr;
   if (!result.ran) return result;
-  const auto set_up = [&] { return seconds_for(*contender, &Contender::set_up, 1); };
-  result.set_up_seconds = std::min({set_up(), set_up(), set_up()});
-  result.first_seconds = seconds_for(*contender, &Contender::solve, 1);
+  const auto set_up = [&](bool cold) {
+    contender->forget(cold);
+    const double analysis = seconds_for(*contender, &Contender::set_up, 1);
+    const double first = seconds_for(*contender, &Contender::solve, 1);
+    if (system.method == Method::Gmres) return analysis;
+    const double later = seconds_for(*contender, &Contender::solve, 1);
+    const double extra = std::max(first - later, 0.0);
+    return (contender->set_up_solves() ? std::max(analysis - later, 0.0) : analysis) + extra;
+  };
+  result.cold_seconds = set_up(true);
   result.verdict = judge(system, contender->answer());
-  result.remark = contender->remark();
-  if (!result.verdict.right) return result;
+  result.kept_bytes = contender->kept_bytes();
+  result.iterations = contender->iterations();
+  if (!result.verdict.right || samples == 0) return result;
+  result.warm_seconds = std::min(set_up(false), set_up(false));
 
   // The idle threads of a parallel set-up spin for a while, which slows a serial solve beside them.
   std::this_thread::sleep_for(std::chrono::milliseconds(30));
-  seconds_for(*contender, &Contender::solve, 2);
+  if (system.method != Method::Gmres) seconds_for(*contender, &Contender::solve, 2);
   const double once = seconds_for(*contender, &Contender::solve, 1);
   const auto batch = static_cast<int>(std::clamp(batch_seconds / once, 1.0, 1000.0));
   std::vector<double> times(samples);

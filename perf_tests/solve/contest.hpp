@@ -22,14 +22,18 @@ class Contender {
   Contender& operator=(const Contender&) = delete;
   virtual ~Contender() = default;
 
-  /// It may be called again, and then starts afresh.
+  /// Undoes a set-up, and if `cold` gives back the memory that the next could use. It is not timed.
+  virtual void forget(bool /*cold*/) {}
   virtual void set_up() = 0;
+  /// Whether a set-up cannot help doing one timed step too, whose time then does not count.
+  [[nodiscard]] virtual bool set_up_solves() const { return false; }
   /// The method's timed step; `solve_usage` names each.
   virtual void solve() = 0;
   virtual void fence() = 0;
   [[nodiscard]] virtual std::vector<double> answer() = 0;
-  /// Anything else worth printing.
-  [[nodiscard]] virtual std::string remark() const { return ""; }
+  /// These two are 0 where they are unknown.
+  [[nodiscard]] virtual std::size_t kept_bytes() const { return 0; }
+  [[nodiscard]] virtual int iterations() const { return 0; }
 };
 
 /// Entrants of one library are its variants, of which the fastest right one counts.
@@ -40,16 +44,18 @@ struct Entrant {
 };
 
 struct Result {
-  /// The least of three, so that pools and buffers are warm.
-  double set_up_seconds = 0;
-  double first_seconds = 0;
+  /// With what the first solve takes longer than a later one. The warm one is the least of two.
+  double cold_seconds = 0;
+  double warm_seconds = 0;
   /// The median over batches of back-to-back solves; 0 for a wrong answer, which is not timed.
   double solve_seconds = 0;
   Verdict verdict;
   bool ran = false;
-  std::string remark;
+  std::size_t kept_bytes = 0;
+  int iterations = 0;
 };
 
+/// With no samples it only runs each call once.
 Result measure(const Entrant& entrant, const System& system, int samples);
 
 Entrant serial_entrant();

@@ -1,124 +1,120 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "solve/cusparse.hpp"
 
+#include "solve/cusparse_calls.hpp"
 #include "support/serial.hpp"
 
 namespace Seira::Perf {
 namespace {
 
+class CusparseContender : public DeviceContender {
+ public:
+  using DeviceContender::DeviceContender;
+
+ protected:
+  [[nodiscard]] Cusparse::Matrix matrix_with(const Vector<Exec, double>& values) const {
+    return {m_handle.get(),   m_rows,           static_cast<int>(values.size()),
+            m_row_map.data(), m_entries.data(), values.data()};
+  }
+
+  Cusparse::Owned<cusparseHandle_t> m_handle = Cusparse::make_handle();
+  Cusparse::Scratch m_scratch;
+};
+
 class CusparseSolve final : public CusparseContender {
  public:
   explicit CusparseSolve(const System& system)
       : CusparseContender(system),
-        m_operation(system.method == Method::Solve ? CUSPARSE_OPERATION_NON_TRANSPOSE
-                                                   : CUSPARSE_OPERATION_TRANSPOSE) {
-    check(cusparseCreateCsr(&m_matrix, m_rows, m_rows, static_cast<std::int64_t>(m_values.size()),
-                            m_row_map.data(), m_entries.data(), m_values.data(), CUSPARSE_INDEX_32I,
-                            CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
-    cusparseFillMode_t fill = m_lower ? CUSPARSE_FILL_MODE_LOWER : CUSPARSE_FILL_MODE_UPPER;
-    check(cusparseSpMatSetAttribute(m_matrix, CUSPARSE_SPMAT_FILL_MODE, &fill, sizeof(fill)));
-    check(cusparseCreateDnVec(&m_in, m_rows, m_b.data(), CUDA_R_64F));
-    check(cusparseCreateDnVec(&m_out, m_rows, m_x.data(), CUDA_R_64F));
-  }
-  CusparseSolve(const CusparseSolve&) = delete;
-  CusparseSolve& operator=(const CusparseSolve&) = delete;
-  ~CusparseSolve() override {
-    for (const cusparseSpSVDescr_t plan : m_plans) cusparseSpSV_destroyDescr(plan);
-    cusparseDestroyDnVec(m_out);
-    cusparseDestroyDnVec(m_in);
-    cusparseDestroySpMat(m_matrix);
-  }
+        m_solve(matrix_with(m_values), m_lower, false, system.method == Method::Transposed,
+                m_b.data(), m_x.data()) {}
 
-  void set_up() override {
-    check(cusparseSpSV_createDescr(&m_plans.emplace_back()));
-    std::size_t bytes = 0;
-    call(cusparseSpSV_bufferSize, &bytes);
-    provide_buffer(bytes);
-    call(cusparseSpSV_analysis, m_buffer.data());
+  void forget(bool cold) override {
+    m_solve.forget();
+    if (cold) m_scratch = {};
   }
-  void solve() override { call(cusparseSpSV_solve); }
+  void set_up() override { m_solve.analyse(m_scratch); }
+  void solve() override { m_solve.solve(); }
 
  private:
-  template <class Function, class... Last>
-  void call(Function function, Last... last) {
-    const double one = 1;
-    check(function(m_handle, m_operation, &one, m_matrix, m_in, m_out, CUDA_R_64F,
-                   CUSPARSE_SPSV_ALG_DEFAULT, m_plans.back(), last...));
-  }
-
-  cusparseOperation_t m_operation;
-  cusparseSpMatDescr_t m_matrix = nullptr;
-  cusparseDnVecDescr_t m_in = nullptr;
-  cusparseDnVecDescr_t m_out = nullptr;
-  /// Old ones are kept, so that no set-up pays for dropping one.
-  std::vector<cusparseSpSVDescr_t> m_plans;
+  Cusparse::TriangleSolve m_solve;
 };
 
-/// It works in place, so a step copies the values first. Like Seira's, it looks for a zero pivot.
-class CusparseIlu0 final : public CusparseContender {
+class CusparseIlu0 : public CusparseContender {
  public:
-  CusparseIlu0(const System& system, cusparseSolvePolicy_t policy)
+  CusparseIlu0(const System& system, bool by_levels)
       : CusparseContender(system),
-        m_system(system),
-        m_policy(policy),
-        m_factors("factors", m_values.size()) {
-    check(cusparseCreateMatDescr(&m_matrix));
-  }
-  CusparseIlu0(const CusparseIlu0&) = delete;
-  CusparseIlu0& operator=(const CusparseIlu0&) = delete;
-  ~CusparseIlu0() override {
-    for (const csrilu02Info_t plan : m_plans) cusparseDestroyCsrilu02Info(plan);
-    cusparseDestroyMatDescr(m_matrix);
-  }
+        m_factors("factors", m_values.size()),
+        m_factorisation(matrix_with(m_factors), by_levels) {}
 
-  void set_up() override {
-    check(cusparseCreateCsrilu02Info(&m_plans.emplace_back()));
-    int bytes = 0;
-    call(cusparseDcsrilu02_bufferSize, &bytes);
-    provide_buffer(bytes);
-    call(cusparseDcsrilu02_analysis, m_policy, m_buffer.data());
+  void forget(bool cold) override {
+    m_factorisation.forget();
+    if (cold) m_scratch = {};
   }
+  void set_up() override { m_factorisation.analyse(m_scratch); }
   void solve() override {
     Kokkos::deep_copy(Exec(), m_factors, m_values);
-    call(cusparseDcsrilu02, m_policy, m_buffer.data());
-    int row = 0;
-    check(cusparseXcsrilu02_zeroPivot(m_handle, m_plans.back(), &row));
+    m_factorisation.factorise();
   }
   [[nodiscard]] std::vector<double> answer() override {
-    return apply_ilu0({m_system.matrix.row_map, m_system.matrix.entries, to_vector(m_factors)},
-                      m_system.b);
+    return apply_ilu0({to_vector(m_row_map), to_vector(m_entries), to_vector(m_factors)},
+                      to_vector(m_b));
+  }
+
+ protected:
+  Vector<Exec, double> m_factors;
+
+ private:
+  Cusparse::Factorisation m_factorisation;
+};
+
+class FactorsAndSolves final : public CusparseFactors, CusparseIlu0 {
+ public:
+  using CusparseIlu0::CusparseIlu0;
+
+  void prepare() override {
+    set_up();
+    solve();
+    m_forward.analyse(m_forward_scratch);
+    m_backward.analyse(m_backward_scratch);
+  }
+
+  void apply(const double* b, double* x) override {
+    m_forward.aim(b, m_x.data());
+    m_forward.solve();
+    m_backward.aim(m_x.data(), x);
+    m_backward.solve();
   }
 
  private:
-  template <class Function, class... Last>
-  void call(Function function, Last... last) {
-    check(function(m_handle, m_rows, static_cast<int>(m_factors.size()), m_matrix, m_factors.data(),
-                   m_row_map.data(), m_entries.data(), m_plans.back(), last...));
-  }
-
-  const System& m_system;
-  cusparseSolvePolicy_t m_policy;
-  Vector<Exec, double> m_factors;
-  cusparseMatDescr_t m_matrix = nullptr;
-  std::vector<csrilu02Info_t> m_plans;
+  Cusparse::Scratch m_forward_scratch;
+  Cusparse::Scratch m_backward_scratch;
+  Cusparse::TriangleSolve m_forward{
+      matrix_with(m_factors), true, true, false, m_b.data(), m_x.data()};
+  Cusparse::TriangleSolve m_backward{
+      matrix_with(m_factors), false, false, false, m_b.data(), m_x.data()};
 };
 
-Entrant ilu0_entrant(const char* variant, cusparseSolvePolicy_t policy) {
-  return {"cuSPARSE", variant, [policy](const System& system) {
-            return system.method == Method::Ilu0 ? std::make_unique<CusparseIlu0>(system, policy)
-                                                 : nullptr;
+Entrant ilu0_entrant(const char* variant, bool by_levels) {
+  return {"cuSPARSE", variant, [by_levels](const System& system) {
+            return system.method == Method::Ilu0 && system.as_given()
+                       ? std::make_unique<CusparseIlu0>(system, by_levels)
+                       : nullptr;
           }};
 }
 
 }  // namespace
+
+std::unique_ptr<CusparseFactors> cusparse_factors(const System& system, bool by_levels) {
+  return std::make_unique<FactorsAndSolves>(system, by_levels);
+}
 
 std::vector<Entrant> cusparse_entrants() {
   return {{"cuSPARSE", "SpSV",
            [](const System& system) {
              return system.triangular() ? std::make_unique<CusparseSolve>(system) : nullptr;
            }},
-          ilu0_entrant("csrilu02", CUSPARSE_SOLVE_POLICY_NO_LEVEL),
-          ilu0_entrant("csrilu02 levels", CUSPARSE_SOLVE_POLICY_USE_LEVEL)};
+          ilu0_entrant("csrilu02", false),
+          ilu0_entrant("csrilu02 levels", true)};
 }
 
 }  // namespace Seira::Perf

@@ -1,38 +1,27 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-// csrilu02 is deprecated, but cuSPARSE has no other ILU(0).
-#define DISABLE_CUSPARSE_DEPRECATED
-#include <cusparse.h>
+// cuSPARSE's ILU(0) and solves, for a preconditioner.
 
-#include <stdexcept>
+#include <memory>
 
-#include "solve/device_contender.hpp"
+#include "solve/system.hpp"
 
 namespace Seira::Perf {
 
-class CusparseContender : public DeviceContender {
+class CusparseFactors {
  public:
-  explicit CusparseContender(const System& system) : DeviceContender(system) {
-    check(cusparseCreate(&m_handle));
-    check(cusparseSetStream(m_handle, Exec().cuda_stream()));
-  }
-  CusparseContender(const CusparseContender&) = delete;
-  CusparseContender& operator=(const CusparseContender&) = delete;
-  ~CusparseContender() override { cusparseDestroy(m_handle); }
+  CusparseFactors() = default;
+  CusparseFactors(const CusparseFactors&) = delete;
+  CusparseFactors& operator=(const CusparseFactors&) = delete;
+  virtual ~CusparseFactors() = default;
 
- protected:
-  static void check(cusparseStatus_t status) {
-    if (status != CUSPARSE_STATUS_SUCCESS) throw std::runtime_error(cusparseGetErrorString(status));
-  }
-
-  /// A later set-up finds its buffer ready.
-  void provide_buffer(std::size_t bytes) {
-    if (bytes > m_buffer.size()) m_buffer = Vector<Exec, char>("buffer", bytes);
-  }
-
-  cusparseHandle_t m_handle = nullptr;
-  Vector<Exec, char> m_buffer;
+  /// All analyses and the factorisation, afresh. Buffers and the library's handle are kept.
+  virtual void prepare() = 0;
+  /// On Kokkos's default instance.
+  virtual void apply(const double* b, double* x) = 0;
 };
+
+std::unique_ptr<CusparseFactors> cusparse_factors(const System& system, bool by_levels);
 
 }  // namespace Seira::Perf

@@ -9,11 +9,12 @@
 
 namespace Seira::Perf {
 
-/// A file, or a generated grid if the path is empty.
+/// A file, or if the path is empty a generated shape of `side` rows, or else a grid.
 struct MatrixSource {
   std::string path;
   int points = 5;
   int side = 512;
+  std::string_view shape = {};
 };
 
 enum class Values : std::uint8_t { File, Benchmark };
@@ -29,7 +30,12 @@ struct SolveOptions {
   bool help = false;
   bool lower = true;
   std::optional<Values> values;
-  bool peers = true;
+  int fill_level = 0;
+  bool multicolor = false;
+  int block = 1;
+  bool cusparse = true;
+  bool kokkos_kernels = true;
+  bool keep_going = false;
   int samples = 7;
   std::string json;
 };

@@ -24,14 +24,20 @@ class Report {
   void write_json(std::ostream& out, const std::string& method) const;
 
  private:
-  /// By library: its fastest right variant.
+  /// By library: its fastest right variant, with the least set-up times of any right one.
   using Contest = std::map<std::string, Result>;
+
+  struct Matrix {
+    std::string name;
+    std::int64_t levels;
+    /// 12 for each entry and 4 for each row.
+    double bytes;
+  };
 
   void print_means(const char* title, double Result::* seconds) const;
 
   std::vector<Contest> m_contests;
-  /// By contest: the matrix's name and levels.
-  std::vector<std::pair<std::string, std::int64_t>> m_matrices;
+  std::vector<Matrix> m_matrices;
   bool m_iterative = false;
 };
 

@@ -1,41 +1,71 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <Seira/sparse/gauss_seidel.hpp>
-#include <Seira/sparse/ilu0.hpp>
+#include <Seira/sparse/ilu.hpp>
 #include <Seira/sparse/triangular_solver.hpp>
+#include <optional>
 
 #include "solve/device_contender.hpp"
 #include "support/arguments.hpp"
+#include "support/patterns.hpp"
 
 namespace Seira::Perf {
 namespace {
 
+using Exec = DeviceContender::Exec;
+
+/// What Seira needs of a `KokkosSparse::BsrMatrix`.
+struct BlockMatrix {
+  struct {
+    Vector<Exec, int> row_map;
+    Vector<Exec, int> entries;
+  } graph;
+  Vector<Exec, double> values;
+  int side;
+
+  [[nodiscard]] int blockDim() const { return side; }  // NOLINT(readability-identifier-naming)
+};
+
 class SeiraSolve final : public DeviceContender {
  public:
-  explicit SeiraSolve(const System& system) : DeviceContender(system), m_method(system.method) {}
+  explicit SeiraSolve(const System& system)
+      : DeviceContender(system), m_system(system), m_matrix{{m_row_map, m_entries}, m_values, 1} {
+    if (system.block == 1) return;
+    const Csr blocks = in_blocks(system.matrix, system.block);
+    m_matrix = {{to_view<Exec, int>("row_map", blocks.row_map),
+                 to_view<Exec, int>("entries", blocks.entries)},
+                to_view<Exec, double>("values", blocks.values),
+                system.block};
+  }
+
+  void forget(bool cold) override {
+    m_solver.reset();
+    m_sweeps.reset();
+    m_ilu.reset();
+    m_instance.fence();
+    if (cold) trim_pool();
+    m_bytes = pool_stats().used_bytes;
+  }
 
   void set_up() override {
-    m_solver = nullptr;
-    m_sweeps = nullptr;
-    m_ilu = nullptr;
-    m_bytes = pool_stats().used_bytes;
-    if (m_method == Method::GaussSeidel) {
-      m_sweeps = std::make_unique<GaussSeidel<Exec>>(m_instance, m_row_map, m_entries, m_values);
-    } else if (m_method == Method::Ilu0) {
-      m_ilu = std::make_unique<Ilu0<Exec>>(m_instance, m_row_map, m_entries, m_values);
+    const Ordering ordering = m_system.multicolor ? Ordering::Multicolor : Ordering::Natural;
+    if (m_system.method == Method::GaussSeidel) {
+      m_sweeps.emplace(m_instance, m_matrix, GaussSeidelOptions{ordering});
+    } else if (m_system.method == Method::Ilu0) {
+      m_ilu.emplace(m_instance, m_matrix, IluOptions{m_system.fill_level, ordering});
     } else {
       m_solver = triangular(Diagonal::Stored);
-      if (m_method == Method::Transposed) solve();
     }
   }
+  [[nodiscard]] bool set_up_solves() const override { return m_system.method == Method::Ilu0; }
 
   void solve() override {
     if (m_solver) {
       m_solver->solve(m_instance, m_b, m_x,
-                      m_method == Method::Solve ? Transpose::No : Transpose::Yes);
+                      m_system.method == Method::Solve ? Transpose::No : Transpose::Yes);
     }
     if (m_sweeps)
       m_sweeps->sweep(m_instance, m_b, m_x, {.direction = Sweep::Symmetric, .from_zero = true});
-    if (m_ilu) m_ilu->update_values(m_instance, m_values);
+    if (m_ilu) m_ilu->update_values(m_instance, m_matrix.values);
   }
 
   void fence() override { m_instance.fence(); }
@@ -45,22 +75,21 @@ class SeiraSolve final : public DeviceContender {
     return DeviceContender::answer();
   }
 
-  [[nodiscard]] std::string remark() const override {
-    return std::to_string((pool_stats().used_bytes - m_bytes) >> 10) + " KiB";
+  [[nodiscard]] std::size_t kept_bytes() const override {
+    return pool_stats().used_bytes - m_bytes;
   }
 
-  [[nodiscard]] std::unique_ptr<TriangularSolver<Exec>> triangular(Diagonal diagonal) const {
-    return std::make_unique<TriangularSolver<Exec>>(m_instance, m_row_map, m_entries, m_values,
-                                                    m_lower ? Triangle::Lower : Triangle::Upper,
-                                                    diagonal);
+  [[nodiscard]] TriangularSolver<Exec> triangular(Diagonal diagonal) const {
+    return {m_instance, m_matrix, m_lower ? Triangle::Lower : Triangle::Upper, diagonal};
   }
 
  private:
-  Method m_method;
+  const System& m_system;
+  BlockMatrix m_matrix;
   Instance<Exec> m_instance;
-  std::unique_ptr<TriangularSolver<Exec>> m_solver;
-  std::unique_ptr<GaussSeidel<Exec>> m_sweeps;
-  std::unique_ptr<Ilu0<Exec>> m_ilu;
+  std::optional<TriangularSolver<Exec>> m_solver;
+  std::optional<GaussSeidel<Exec>> m_sweeps;
+  std::optional<Ilu<Exec>> m_ilu;
   std::size_t m_bytes = 0;
 };
 
@@ -78,7 +107,7 @@ Entrant seira_entrant() {
 }
 
 std::int64_t count_levels(const System& system) {
-  return SeiraSolve(system).triangular(Diagonal::Unit)->levels();
+  return SeiraSolve(system).triangular(Diagonal::Unit).levels();
 }
 
 }  // namespace Seira::Perf

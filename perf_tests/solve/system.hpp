@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "solve/options.hpp"
+#include "support/arguments.hpp"
 #include "support/csr.hpp"
 
 namespace Seira::Perf {
@@ -22,16 +23,31 @@ struct System {
   /// With sorted rows; one triangle for the triangular methods.
   Csr matrix;
   bool lower = true;
+  int fill_level = 0;
+  bool multicolor = false;
+  int block = 1;
+  /// What the serial method works on, where that is not the matrix itself: its rows in `order`,
+  /// with their fill and their whole diagonal.
+  Csr changed;
+  std::vector<int> order;
   std::vector<double> b;
   /// Empty for GMRES.
   std::vector<double> serial_x;
+
+  [[nodiscard]] bool as_given() const { return changed.rows() == 0; }
+  [[nodiscard]] const Csr& serial_matrix() const { return as_given() ? matrix : changed; }
 
   [[nodiscard]] bool triangular() const {
     return method == Method::Solve || method == Method::Transposed;
   }
 };
 
-/// Throws `InputError` for a matrix that the method cannot take.
+struct UnsuitableValues : InputError {
+  using InputError::InputError;
+};
+
+/// Throws `InputError` for a matrix that the method cannot take, and `UnsuitableValues` if it could
+/// take other values.
 System load_system(const MatrixSource& source, const SolveOptions& options);
 
 struct Verdict {

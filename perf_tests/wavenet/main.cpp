@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "support/npy.hpp"
+#include "support/output.hpp"
 #include "wavenet/files.hpp"
 #include "wavenet/generator.hpp"
 #include "wavenet/options.hpp"
@@ -76,14 +77,12 @@ int run(const Options& options) {
         {options.samples, shape.layers(), options.batch, std::int64_t{2} * shape.residual});
   }
   // A bad path shows before the run, and a file that exists is kept until after it.
-  const Perf::InputError unwritable(options.wav + ": cannot be written");
-  if (!options.wav.empty() && !std::ofstream(options.wav, std::ios::app))
-    throw Perf::InputError(unwritable);
+  if (!options.wav.empty()) Perf::require_replaceable(options.wav, "RIFF", "a WAV file");
   const std::vector<int> samples = generate(options, model, conditioning);
   if (options.wav.empty()) return 0;
   std::ofstream output(options.wav, std::ios::binary);
   write_wav(output, samples, shape.classes, options.batch, options.rate);
-  if (!output.flush()) throw Perf::InputError(unwritable);
+  if (!output.flush()) throw Perf::InputError("cannot write " + options.wav);
   return 0;
 }
 
@@ -96,10 +95,10 @@ int main(int argc, char** argv) try {
   const Options options = parse_options(argc, argv);
   if (options.help) {
     std::fputs(usage, stdout);
-    return 0;
+    return Seira::Perf::after_output(0);
   }
   const Kokkos::ScopeGuard kokkos(argc, argv);
-  return options.check.empty() ? run(options) : check(options);
+  return Seira::Perf::after_output(options.check.empty() ? run(options) : check(options));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "seira_wavenet: %s\n", error.what());
   return 2;

@@ -39,10 +39,10 @@ class Report(unittest.TestCase):
         worst = worst_matrix(found, "solve", "file:s", "Peer", 0.9)
         self.assertEqual((worst.title, worst.speed), ("solve, worst matrix (y)", 0.5))
 
-    def test_a_missing_matrix_or_label_is_an_error(self):
+    def test_a_missing_matrix_or_counter_is_an_error(self):
         found = results(("s/Seira/x", 1), ("s/Peer/x", 2), ("s/Peer/y", 2))
         self.assertRaisesRegex(BadResults, "Seira/y", over_matrices, found, "", "file:s", "Peer", 1)
-        self.assertRaisesRegex(BadResults, "no label in KiB", found.kib, "file:s/Seira/x")
+        self.assertRaisesRegex(BadResults, "no kept_bytes", found.best, "file:s", "kept_bytes")
 
     def test_bad_files_are_named(self):
         for text in ["", "[]", '{"context": {}}', '{"context": {}, "benchmarks": [1]}']:

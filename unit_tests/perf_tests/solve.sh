@@ -24,10 +24,27 @@ if [ "$2" = 1 ]; then
     expect 0 "Kokkos Kernels $variant( +[0-9.]+){3} " "$1" --grid 7:9 --samples 1
   done
   expect 0 'Kokkos Kernels TP1 .* iterations' "$1" --method gmres --grid 7:9 --samples 1
+  expect 0 'Kokkos Kernels TP1( +[0-9.]+){3} ' "$1" --method ilu --fill-level 2 --grid 7:9 --samples 1
 else
   expect 2 'needs Kokkos Kernels' "$1" --method gmres
 fi
 expect 2 'cannot write absent/x.json' "$1" --json absent/x.json
+folder=$(mktemp -d)
+trap 'rm -r "$folder"' EXIT
+saddle="$banner real symmetric"$'\n3 3 4\n1 1 2\n2 2 4\n3 1 1\n3 2 1'
+echo "$saddle" >"$folder/a.mtx"
+expect 2 'a.mtx is not a JSON file' "$1" --json "$folder/a.mtx" "$folder/a.mtx"
+expect 0 '3 rows, 6 entries' "$1" --method ilu --no-peers "$folder/a.mtx"
+expect 0 'left out: .*row 3' "$1" --keep-going --json "$folder/a.json" "$folder/a.mtx" --grid 5:4
+expect 0 'cold_set_up' cat "$folder/a.json"
+# shellcheck disable=SC2016  # the inner shell has its own $0
+expect 2 'cannot write to standard output' bash -c '"$0" --grid 5:4 >/dev/full' "$1"
+expect 0 'arrow of 300: .* 2 levels' "$1" --shape arrow:300 --shape chain:9 --shape bordered:99 --samples 1
+expect 0 'units' "$1" --method ilu --fill-level 2 --ordering multicolor --block 3 --grid 7:6 --samples 1
+expect 0 'units' "$1" --method gauss-seidel --ordering multicolor --grid 27:5 --samples 1
+expect 0 'upper triangle' "$1" --block 2 --triangle upper --grid 5:6 --samples 1
+expect 2 'no multiple of the block size' "$1" --block 2 --grid 5:3
+expect 2 'fill-level needs' "$1" --fill-level 1
 expect 2 'No such file' "$1" absent.mtx
 expect 2 'unknown option --fast' "$1" --fast
 expect 2 '5, 7 or 27 points' "$1" --grid 9:4

@@ -11,7 +11,7 @@ header='layers 1 residual 1 skip 1 classes 2 max_dilation 1 batch 1 samples 2 se
 expect 0 'usage: seira_wavenet' "$1" --help
 expect 0 '2 layers, .* batch 2, 50 samples: [0-9.]+ kHz' "${tiny[@]}" --batch 2 --wav "$folder/a.wav"
 expect 0 '^244$' stat -c %s "$folder/a.wav"
-expect 2 'cannot be written' "${tiny[@]}" --wav "$folder/absent/a.wav"
+expect 2 'cannot write' "${tiny[@]}" --wav "$folder/absent/a.wav"
 expect 2 'Eprev.npy: No such file' "${tiny[@]}" --weights "$folder"
 expect 2 'a.wav: not a .npy file' "${tiny[@]}" --conditioning "$folder/a.wav"
 expect 2 '--layers is 3, but --dilations lists 2' "${tiny[@]}" --layers 3
