@@ -13,6 +13,7 @@
 // lane has the edges nearest to the diagonal, which mostly arrive last. Only the edges that exist
 // are stored: the first of each lane, then the second of each, and so on.
 
+#include <Seira/backend/device.hpp>
 #include <Seira/sparse/impl/structure.hpp>
 #include <Seira/sparse/impl/windows.hpp>
 
