@@ -34,7 +34,7 @@ const RangeValues<Scalar>& RangeSolve<Exec, Scalar>::values_for(bool relaxed) co
 
 template <class Exec, class Scalar>
 const RangePlan& RangeSolve<Exec, Scalar>::plan_for(bool relaxed) const {
-  return (values_for(relaxed).inverted ? m_plans.inverted : m_plans.direct).value();
+  return m_plans.get(values_for(relaxed).inverted);
 }
 
 template <class Exec, class Scalar>

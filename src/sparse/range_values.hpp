@@ -51,7 +51,7 @@ RangeValues<Scalar> pack_ranges(const Passes<Exec>& on, const TriangleView& patt
   if (plans.inverted && may_invert) inverse = invert_windows(on, pattern, plans.windows, values);
   if (!inverse && !plans.direct)
     plans.direct = plan_ranges(on.instance, pattern, limits, PlanChoice::Direct, on.call).direct;
-  const RangePlan& plan = (inverse ? plans.inverted : plans.direct).value();
+  const RangePlan& plan = plans.get(inverse.has_value());
   RangeValues<Scalar> packed{on.template array<Scalar>(std::ssize(plan.references)),
                              on.template array<Scalar>(std::ssize(plan.targets)), values.divides,
                              inverse.has_value()};

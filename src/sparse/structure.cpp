@@ -194,9 +194,8 @@ template <class Exec>
 Structure read_structure(const Instance<Exec>& instance, const UserMatrix& matrix,
                          const StructureOptions& options, const Call& call) {
   check_callable(&queue_of(instance), call);
-  if (options.fill_level.value_or(0) < 0)
-    call.fail("the fill level is " + std::to_string(*options.fill_level) +
-              ", but must be 0 or more");
+  if (const int level = options.fill_level.value_or(0); level < 0)
+    call.fail("the fill level is " + std::to_string(level) + ", but must be 0 or more");
   const Passes<Exec> on{instance, call};
   Draft draft = read_draft(on, matrix, options);
   if (options.ordering == Ordering::Multicolor) {

@@ -16,8 +16,8 @@ std::int64_t columns_a_launch(const SolveShape& shape) {
 }
 
 void require_room(const SolveShape& shape, std::int64_t columns, const Call& call) {
-  const std::int64_t most = std::numeric_limits<std::int32_t>::max() /
-                            std::max<std::int64_t>({shape.slots, shape.pieces, 1});
+  const std::int64_t each = std::max({shape.slots, std::int64_t{shape.pieces}, std::int64_t{1}});
+  const std::int64_t most = std::numeric_limits<std::int32_t>::max() / each;
   if (columns > most)
     call.fail("a stage of this matrix takes at most " + std::to_string(most) + " columns");
 }

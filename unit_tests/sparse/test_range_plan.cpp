@@ -79,7 +79,7 @@ int check_plan(const Csr& matrix, Triangle triangle, const Impl::RangeLimits& li
       Impl::plan_ranges(instance, pattern, limits, Impl::PlanChoice::Fastest, call);
   const auto values = Impl::gather_values<Exec, double>(on, structure, {a.values.data()});
   const auto packed = Impl::pack_ranges(on, pattern, plans, limits, values.view(), true);
-  const Impl::RangePlan& plan = (packed.inverted ? plans.inverted : plans.direct).value();
+  const Impl::RangePlan& plan = plans.get(packed.inverted);
   const auto host = [&](const auto& buffer) { return buffer.to_host(on.queue(), call); };
 
   const std::vector<double> b = Perf::right_hand_side(matrix.rows());

@@ -159,7 +159,8 @@ struct MailboxSlots {
 
   /// Tags of earlier blocks and executions are smaller, as is that of a packet not loaded.
   static KOKKOS_FORCEINLINE_FUNCTION bool is_fresh(const Packet<T>& packet, std::uint32_t least) {
-    return (packet.first_tag() >= least) & packet.has(packet.first_tag());
+    const bool whole = packet.has(packet.first_tag());
+    return (packet.first_tag() >= least) & whole;
   }
 
   template <class Exec, class Index, int N>

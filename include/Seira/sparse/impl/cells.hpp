@@ -23,7 +23,7 @@ template <class Scalar>
 class Cell {
   using Real = RealOf<Scalar>;
   using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
-  static constexpr int parts = sizeof(Scalar) / sizeof(Real);
+  static constexpr int parts = std::is_same_v<Scalar, Real> ? 1 : 2;
   static constexpr int low_bits = 8 * sizeof(Real) - 32;
 
  public:
@@ -54,7 +54,8 @@ class Cell {
     if constexpr (parts == 1) {
       return top_of(value) == mark.top;
     } else {
-      return (top_of(value.real()) == mark.top) | (top_of(value.imag()) == mark.top);
+      const bool imaginary = top_of(value.imag()) == mark.top;
+      return (top_of(value.real()) == mark.top) | imaginary;
     }
   }
 

@@ -167,8 +167,8 @@ struct RangeKernel {
       }
     };
     const auto lacks = [&] {
-      return Cells::is_missing(x[0], empty) | Cells::is_missing(x[1], empty) |
-             Cells::is_missing(x[2], empty) | Cells::is_missing(x[3], empty);
+      const auto at = [&](int k) { return static_cast<int>(Cells::is_missing(x[k], empty)); };
+      return (at(0) | at(1) | at(2) | at(3)) != 0;
     };
     const auto read_again = [&] {
       SEIRA_UNROLL

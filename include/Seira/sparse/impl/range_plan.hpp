@@ -135,6 +135,12 @@ struct RangePlans {
   /// The longest chain of rows.
   std::int32_t levels = 0;
   Buffer<std::int32_t> row_levels;
+
+  /// Throws if there is no such plan.
+  [[nodiscard]] const RangePlan& get(bool with_inverses) const {
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
+    return (with_inverses ? inverted : direct).value();
+  }
 };
 
 template <class Exec>
