@@ -25,6 +25,9 @@ endfunction()
 
 # These need no OpenMP to be concurrent, so ThreadSanitizer can judge them.
 seira_add_tests(seira_threading_tests threading instance/*.cpp ordered/protocol.cpp)
+if("THREADS" IN_LIST Kokkos_DEVICES)
+  seira_add_tests(seira_kokkos_threads_tests threading kokkos_threads/*.cpp)
+endif()
 seira_add_tests(seira_tests kernels ordered/test_*.cpp perf_tests/*.cpp)
 seira_add_tests(seira_drop_in_tests kernels drop_in/*.cpp)
 seira_add_tests(seira_sparse_tests kernels sparse/*.cpp)

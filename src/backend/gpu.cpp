@@ -44,14 +44,21 @@ GpuStream::GpuStream(const Gpu::Exec& exec)
       m_device(Gpu::device_of(exec)),
       m_tools_id(exec.impl_instance_id()) {}
 
+// The null stream answers with an error while a stream that is tied to it is being captured.
 bool GpuStream::capturing() const {
   auto status = SEIRA_IMPL_GPU(StreamCaptureStatusNone);
-  Gpu::check(SEIRA_IMPL_GPU(StreamIsCapturing)(m_stream, &status), "query a stream");
+  const Gpu::Status result = SEIRA_IMPL_GPU(StreamIsCapturing)(m_stream, &status);
+  if (result == SEIRA_IMPL_GPU(ErrorStreamCaptureImplicit)) {
+    (void)SEIRA_IMPL_GPU(GetLastError)();
+    return true;
+  }
+  Gpu::check(result, "query a stream");
   return status != SEIRA_IMPL_GPU(StreamCaptureStatusNone);
 }
 
 // A query would spoil a graph that is being captured.
 bool GpuStream::idle() {
+  const Gpu::BesideCapture exempt;
   return !capturing() && complete(SEIRA_IMPL_GPU(StreamQuery)(m_stream), "query a stream");
 }
 
@@ -75,6 +82,7 @@ NativeEvent GpuStream::record() {
 }
 
 bool GpuStream::ready(NativeEvent event) {
+  const Gpu::BesideCapture exempt;
   return complete(SEIRA_IMPL_GPU(EventQuery)(static_cast<GpuEvent>(event)), "query an event");
 }
 

@@ -69,6 +69,7 @@ std::size_t capacity([[maybe_unused]] Place place) {
 #ifdef SEIRA_IMPL_HAS_GPU
   if (place.kind == MemoryKind::Device) {
     const Gpu::DeviceScope scope(place.device);
+    const Gpu::BesideCapture exempt;
     std::size_t available = 0;
     std::size_t total = 0;
     Gpu::check(SEIRA_IMPL_GPU(MemGetInfo)(&available, &total), "report its memory");
@@ -100,6 +101,7 @@ void* raw_allocate([[maybe_unused]] Place place, std::size_t bytes) {
   if (place.kind != MemoryKind::Host) {
     const Gpu::DeviceScope scope(place.kind == MemoryKind::Device ? place.device
                                                                   : default_device());
+    const Gpu::BesideCapture exempt;
     void* data = nullptr;
     const Gpu::Status status =
         place.kind == MemoryKind::Device   ? SEIRA_IMPL_GPU(Malloc)(&data, bytes)
@@ -119,6 +121,7 @@ void* raw_allocate([[maybe_unused]] Place place, std::size_t bytes) {
 void raw_free([[maybe_unused]] Place place, void* data) noexcept {
 #ifdef SEIRA_IMPL_HAS_GPU
   if (place.kind != MemoryKind::Host) {
+    const Gpu::BesideCapture exempt;
     (void)(place.kind == MemoryKind::Pinned ? Gpu::free_pinned(data) : SEIRA_IMPL_GPU(Free)(data));
     return;
   }

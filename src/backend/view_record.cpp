@@ -51,6 +51,11 @@ ViewRecord::~ViewRecord() {
   }
 }
 
+ViewRecord* ViewRecord::at(std::uintptr_t address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return dynamic_cast<ViewRecord*>(reinterpret_cast<Base*>(address));
+}
+
 // The header holds the address of the record and then the label. The record's type ends with its
 // device and its elements. In a mangled name, the device's memory space is a reference that ends
 // with an underscore, each E closes a list of template arguments, and an arithmetic type is one

@@ -32,6 +32,12 @@ void plain_fence(FenceScope scope, std::string_view label) {
   }
 }
 
+std::shared_ptr<Timeline> timeline_of(Track& track) {
+  std::shared_ptr<Timeline> timeline = track.timeline.lock();
+  if (!timeline) track.timeline = timeline = std::make_shared<Timeline>(Timeline{track.name});
+  return timeline;
+}
+
 constexpr ToolListener listener{allocated, released, plain_fence};
 
 /// Views that are made before Seira's first call must be known too.
@@ -107,9 +113,7 @@ void Checker::admit(std::vector<Record> records, const std::shared_ptr<Timeline>
 }
 
 void Checker::admit(std::vector<Record> records, Track& track) {
-  std::shared_ptr<Timeline> timeline = track.timeline.lock();
-  if (!timeline) track.timeline = timeline = std::make_shared<Timeline>(Timeline{track.name});
-  admit(std::move(records), timeline, track.clock);
+  admit(std::move(records), timeline_of(track), track.clock);
 }
 
 void Checker::verify_callbacks() {
@@ -185,6 +189,17 @@ void learn_shape(const Access& whole) {
   Checker& checker = Checker::get();
   const std::lock_guard lock(checker.mutex);
   checker.ledger.learn_shape(whole);
+}
+
+void promise_local(Queue& queue, const void* data, const Call& call) {
+  Checker& checker = Checker::get();
+  const std::lock_guard lock(checker.mutex);
+  if (checker.mode == Mode::Off) return;
+  std::vector<Race> races;
+  checker.ledger.promise_local(reinterpret_cast<std::uintptr_t>(data),
+                               {{}, false, site_of(call), timeline_of(*checker.track_of(queue))},
+                               races);
+  checker.report(races);
 }
 
 std::string name_of(const std::type_info& type) {

@@ -25,6 +25,11 @@ bool covers(const Access& later, const Access& earlier) {
          (later.side == earlier.side || later.side == Side::Both) && later.region == earlier.region;
 }
 
+bool breaks(const Record& record, const Record& promise) {
+  return record.timeline && record.timeline->kind == Timeline::Instance &&
+         record.timeline != promise.timeline;
+}
+
 }  // namespace
 
 void Ledger::add(Known allocation) {
@@ -73,6 +78,8 @@ void Ledger::learn_shape(const Access& access) {
 
 void Ledger::find_races(const Record& record, const Clock& clock, std::vector<Race>& races) {
   const Entry& entry = entry_at(record.access.region.first);
+  if (entry.promise && breaks(record, *entry.promise))
+    races.push_back({entry.known.label, *entry.promise, record, true});
   for (const Record& earlier : entry.records) {
     if (conflict(earlier.access, record.access) &&
         !clock.follows(earlier.timeline, earlier.epoch) &&
@@ -81,6 +88,16 @@ void Ledger::find_races(const Record& record, const Clock& clock, std::vector<Ra
           {record.access.label.empty() ? entry.known.label : record.access.label, earlier, record});
     }
   }
+}
+
+void Ledger::promise_local(std::uintptr_t address, Record promise, std::vector<Race>& races) {
+  if (find(address) == nullptr) return;
+  Entry& entry = entry_at(address);
+  for (const Record& earlier : entry.records) {
+    if (breaks(earlier, promise) && earlier.epoch > earlier.timeline->completed)
+      races.push_back({entry.known.label, promise, earlier, true});
+  }
+  entry.promise = std::move(promise);
 }
 
 void Ledger::follow_mirror(Entry& entry, Record& record) {

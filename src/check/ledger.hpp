@@ -36,6 +36,8 @@ struct Race {
   std::string view;
   Record earlier;
   Record later;
+  /// No race as such: `earlier` promised the View to its instance, and `later` is another's use.
+  bool breaks_promise = false;
 
   [[nodiscard]] bool inferred() const { return earlier.inferred || later.inferred; }
   [[nodiscard]] bool guessed() const { return earlier.access.guessed || later.access.guessed; }
@@ -88,6 +90,9 @@ class Ledger {
 
   /// Appends the earlier accesses that conflict with this one and that `clock` does not follow.
   void find_races(const Record& record, const Clock& clock, std::vector<Race>& races);
+  /// Keeps a promise of the allocation at `address` to the timeline of `promise`, and appends the
+  /// unfinished accesses that have already broken it.
+  void promise_local(std::uintptr_t address, Record promise, std::vector<Race>& races);
   void keep(Record record, const Clock& clock);
 
   [[nodiscard]] std::size_t records() const;
@@ -97,6 +102,7 @@ class Ledger {
     Known known;
     std::vector<Record> records = {};
     Mirroring mirroring = {};
+    std::optional<Record> promise = {};
   };
 
   [[nodiscard]] Entry& entry_at(std::uintptr_t address);

@@ -72,6 +72,15 @@ std::string name_of_view(const Race& race) {
   return race.view.empty() ? "unlabelled memory" : quoted_name(race.view);
 }
 
+std::string broken_promise(const Race& race) {
+  const Record& promise = race.earlier;
+  return std::string(race.definite() ? "Seira: " : "Seira: possibly ") + "broken promise on View " +
+         name_of_view(race) + "\n  promised to instance " + quoted_name(promise.timeline->name) +
+         (promise.site.place.empty() ? "" : " at " + promise.site.place) + "\n  but " +
+         tell(race.later) +
+         "\n  to mend it: remove the promise, or use the View on that instance alone";
+}
+
 std::string joined_names(const std::set<std::string>& names) {
   std::string text;
   for (const std::string& name : names) text += (text.empty() ? "" : ", ") + name;
@@ -97,6 +106,7 @@ std::string counted(std::uint64_t count, const std::string& what) {
 std::string describe(std::span<const Race> races) {
   const auto definite = std::ranges::find_if(races.rbegin(), races.rend(), &Race::definite);
   const Race& race = definite != races.rend() ? *definite : races.back();
+  if (race.breaks_promise) return broken_promise(race);
   std::set<std::string> others;
   for (const Race& each : races) {
     if (each.view != race.view && lines_of(each) == lines_of(race))

@@ -37,7 +37,7 @@ void Engine::start(const Call& call) {
         &key, nullptr);
     MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
     MPI_Comm_free_keyval(&key);
-    Kokkos::push_finalize_hook([this] { shut_down("Kokkos has been finalized"); });
+    before_finalize([this] { shut_down("Kokkos has been finalized"); });
     if (threaded()) m_thread = std::thread([this] { run(); });
   });
   require_running(call);

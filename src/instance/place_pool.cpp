@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
+// How a pool hands out and takes back blocks. pool_limits.cpp has how it gives memory back.
 
 #include "place_pool.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <chrono>
-#include <thread>
 
 namespace Seira::Impl {
 
@@ -16,36 +15,6 @@ constexpr std::size_t mebibyte = std::size_t{1} << 20;
 constexpr std::size_t max_slab_bytes = mebibyte;
 constexpr std::size_t max_slab_blocks = 32;
 
-/// Host instances reach device memory only through copies that are complete when they return.
-bool blocks(Queue& queue, Place place, Lifespan life) {
-  const bool reaches = place.kind != MemoryKind::Device || queue.clock().asynchronous();
-  // The caller's own operation on a host instance is between two kernels.
-  const bool own = &queue == current_operation() && !queue.clock().asynchronous() &&
-                   !inside_kernel() && queue.stream().idle();
-  return reaches && !own && queue.clock().may_use(life);
-}
-
-/// Whether the caller, inside an operation, could wait for ever: for an operation on a host
-/// instance that may be waiting for the caller's, or for a graph capture of its own.
-bool out_of_reach(const QueueList& queues, Place place, Lifespan life) {
-  return current_operation() != nullptr && std::ranges::any_of(*queues, [&](const auto& queue) {
-           return blocks(*queue, place, life) &&
-                  (!queue->clock().asynchronous() ||
-                   (queue.get() == current_operation() && queue->stream().capturing()));
-         });
-}
-
-void wait_until_unused(Place place, Lifespan life) {
-  constexpr int yields = 1000;
-  for (int tries = 0; may_be_in_use(place, life); tries = std::min(tries + 1, yields)) {
-    if (tries < yields) {
-      std::this_thread::yield();
-    } else {
-      std::this_thread::sleep_for(std::chrono::microseconds(50));
-    }
-  }
-}
-
 }  // namespace
 
 std::size_t size_class(std::size_t bytes) {
@@ -53,176 +22,147 @@ std::size_t size_class(std::size_t bytes) {
   return std::max<std::size_t>(1, (bytes + step - 1) / step) * step;
 }
 
-bool may_be_in_use(Place place, Lifespan life, const Queue* except) {
-  bool in_use = false;
-  const QueueList queues = known_queues();
-  for (const auto& queue : *queues) {
-    if (queue.get() == except || !blocks(*queue, place, life)) continue;
-    queue->clock().poll();
-    in_use = in_use || blocks(*queue, place, life);
-  }
-  return in_use;
-}
-
 Pool::Pool(Place place) : m_place(place), m_capacity(capacity(place)), m_cap(m_capacity / 8) {}
 
-PooledMemory Pool::allocate(std::size_t bytes, const Queue* queue, const Call& call) {
-  const auto out_of_memory = [&](const std::string& detail) {
-    call.fail("out of memory: " + std::to_string(bytes) + " bytes were asked for, and " + detail);
-  };
-  if (bytes > m_capacity) out_of_memory("the memory has " + std::to_string(m_capacity) + " in all");
+Block& Pool::allocate(std::size_t bytes, const Queue* queue, const Call& call) {
+  if (bytes > m_capacity) {
+    call.fail("out of memory: " + std::to_string(bytes) +
+              " bytes were asked for, and the memory has " + std::to_string(m_capacity) +
+              " in all");
+  }
   const std::size_t size = size_class(bytes);
-
-  std::optional<Lifespan> oldest;
-  std::optional<PooledMemory> block = take(size, queue, oldest);
-  if (!block && oldest) {
-    // Device memory is reused in stream order, so the caller's own stream needs no look.
-    may_be_in_use(m_place, *oldest, m_place.kind == MemoryKind::Device ? queue : nullptr);
-    block = take(size, queue, oldest);
+  Block* block = reuse(size, queue);
+  if (block == nullptr) {
+    const std::size_t count = blocks_per_slab(size);
+    const std::size_t cap = m_cap;
+    shrink_without_waiting(cap - std::min(cap, (count - 1) * size));
+    block = grow(size, count);
   }
-  while (!block && cached_bytes() + size * blocks_per_slab(size) > m_cap) {
-    const std::vector<Cached> victims = choose_victims(size);
-    if (victims.empty()) break;
-    block = evict(victims, size);
-  }
-  if (!block) block = grow(size);
-  while (!block) {
-    const std::vector<Cached> victims = choose_victims(size);
-    if (victims.empty()) out_of_memory("Views hold " + std::to_string(stats().used_bytes));
-    block = evict(victims, size);
-    if (!block) block = grow(size);
-  }
-  free_unused_slabs(m_cap);
-  return std::move(*block);
+  if (block == nullptr) block = &recover(bytes, queue, call);
+  block->maker = queue;
+  block->local_to.store(nullptr, std::memory_order_relaxed);
+  return *block;
 }
 
-std::optional<PooledMemory> Pool::take(std::size_t size, const Queue* queue,
-                                       std::optional<Lifespan>& oldest) {
-  const std::lock_guard lock(m_mutex);
-  Bin& bin = m_bins[size];
-  if (bin.empty()) return std::nullopt;
-  oldest = bin.front().life;
-  // Read under the lock, so that it holds every queue that a block in the bin has met.
-  const QueueList queues = known_queues();
-  for (auto cached = bin.begin(); cached != bin.end(); ++cached) {
-    bool in_stream_order = false;
-    bool blocked = false;
-    for (const auto& other : *queues) {
-      if (!blocks(*other, m_place, cached->life)) continue;
-      if (other.get() == queue && m_place.kind == MemoryKind::Device) {
-        in_stream_order = true;
-        continue;
-      }
-      // An exposed queue holds every later release as well.
-      if (other->clock().exposed()) return std::nullopt;
-      blocked = true;
-    }
-    if (blocked) continue;
-    // A block that is still in use keeps its age, so that its next release awaits that use too.
-    PooledMemory block(*this, *cached->slab, cached->data,
-                       in_stream_order ? cached->life.born : advance_time());
-    --cached->slab->cached;
-    m_used += size;
-    bin.erase(cached);
-    return block;
-  }
-  return std::nullopt;
+/// Device memory is reused in stream order. The host may write any other memory at once.
+const Queue* Pool::in_order_on(const Queue* queue) const {
+  return m_place.kind == MemoryKind::Device ? queue : nullptr;
 }
 
-std::optional<PooledMemory> Pool::grow(std::size_t size) {
-  const std::size_t count = blocks_per_slab(size);
-  auto* const data = static_cast<char*>(raw_allocate(m_place, size * count));
-  if (data == nullptr) return std::nullopt;
-  auto* const slab = new Slab{data, size, count, count - 1};
-  const std::lock_guard lock(m_mutex);
-  for (std::size_t i = count - 1; i > 0; --i) m_bins[size].push_front({slab, data + i * size, {}});
-  m_reserved += size * count;
-  m_peak = std::max(m_peak, m_reserved);
-  m_used += size;
-  return PooledMemory(*this, *slab, data, advance_time());
-}
-
-void Pool::release(Slab& slab, void* data, Time born) noexcept {
-  const std::lock_guard lock(m_mutex);
-  m_bins[slab.block_bytes].push_back({&slab, data, {born, advance_time()}});
-  ++slab.cached;
-  m_used -= slab.block_bytes;
-}
-
-std::vector<Pool::Cached> Pool::choose_victims(std::size_t size) {
-  may_be_in_use(m_place, {0, current_time()});  // brings every queue's progress up to date
-  const std::lock_guard lock(m_mutex);
-  const QueueList queues = known_queues();
-  const auto awaitable = [&](const Cached& cached) {
-    return !out_of_reach(queues, m_place, cached.life);
-  };
-  std::optional<Cached> oldest;
-  for (const auto& [bin_size, bin] : m_bins) {
-    const auto first = std::ranges::find_if(bin, [&, same = bin_size == size](const Cached& each) {
-      return (same || each.slab->cached == each.slab->blocks) && awaitable(each);
-    });
-    if (first != bin.end() && (!oldest || first->life.released < oldest->life.released)) {
-      oldest = *first;
-    }
-  }
-  if (!oldest) return {};
-
-  Slab& slab = *oldest->slab;
-  Bin& bin = m_bins[slab.block_bytes];
-  const auto chosen = [&](const Cached& each) {
-    return slab.block_bytes == size ? each.data == oldest->data : each.slab == &slab;
-  };
-  std::vector<Cached> victims;
-  std::ranges::copy_if(bin, std::back_inserter(victims), chosen);
-  if (!std::ranges::all_of(victims, awaitable)) return {};
-  std::erase_if(bin, chosen);
-  slab.cached -= victims.size();
-  return victims;
-}
-
-std::optional<PooledMemory> Pool::evict(const std::vector<Cached>& victims, std::size_t size) {
-  for (const Cached& victim : victims) wait_until_unused(m_place, victim.life);
-  Slab* const slab = victims.front().slab;
-  if (slab->block_bytes == size) {
+Block* Pool::reuse(std::size_t size, const Queue* queue) {
+  Queues holders;
+  const auto take = [&](bool list_holders) -> Block* {
     const std::lock_guard lock(m_mutex);
-    m_used += size;
-    return PooledMemory(*this, *slab, victims.front().data, advance_time());
-  }
-  raw_free(m_place, slab->data);
+    const auto bin = m_bins.find(size);
+    if (bin == m_bins.end()) return nullptr;
+    Block* const block = hand_out(bin->second.take(in_order_on(queue)));
+    if (block == nullptr && list_holders) bin->second.waiting().list_holders(holders);
+    return block;
+  };
+  if (Block* const block = take(true); block != nullptr || holders.empty()) return block;
+  poll_each(holders, in_order_on(queue));
+  return take(false);
+}
+
+Block* Pool::reuse_larger(std::size_t size, const Queue* queue) {
   const std::lock_guard lock(m_mutex);
-  m_reserved -= slab->block_bytes * slab->blocks;
-  delete slab;
-  return std::nullopt;
-}
-
-void Pool::free_unused_slabs(std::size_t down_to) {
-  while (cached_bytes() > down_to) {
-    const std::vector<Cached> victims = choose_victims(0);
-    if (victims.empty()) return;
-    evict(victims, 0);
+  for (auto bin = m_bins.upper_bound(size); bin != m_bins.end(); ++bin) {
+    if (Block* const block = bin->second.take(in_order_on(queue))) return hand_out(block);
   }
+  return nullptr;
 }
 
+Block* Pool::grow(std::size_t size, std::size_t count) {
+  void* const data = system_has(size * count) ? raw_allocate(m_place, size * count) : nullptr;
+  if (data == nullptr) return nullptr;
+  std::list<Slab> fresh;
+  fresh.emplace_back(data, size, count);
+  const std::lock_guard lock(m_mutex);
+  m_reserved += size * count;
+  m_cached += size * count;
+  if (count > 1) m_shared_slab_bytes += size * count;
+  m_peak = std::max(m_peak, m_reserved);
+  return hand_out(&m_bins[size].add(std::move(fresh)));
+}
+
+Block* Pool::hand_out(Block* block) {
+  if (block == nullptr) return nullptr;
+  m_cached.store(cached_bytes() - block->slab->block_bytes, std::memory_order_relaxed);
+  ++m_counts.allocations;
+  return block;
+}
+
+/// One live block keeps its whole slab, so slabs of several blocks take at most half of the cap.
 std::size_t Pool::blocks_per_slab(std::size_t size) const {
-  return std::clamp<std::size_t>(std::min(max_slab_bytes, m_cap / 4) / size, 1, max_slab_blocks);
+  const std::size_t half = m_cap / 2;
+  const std::size_t room = half - std::min(half, m_shared_slab_bytes.load());
+  return std::clamp<std::size_t>(std::min(max_slab_bytes, room / 2) / size, 1, max_slab_blocks);
 }
 
-std::size_t Pool::cached_bytes() {
+void Pool::find_holders(Block& block) const {
+  const Queue* const local_to = block.local_to.load(std::memory_order_relaxed);
+  const QueueList queues = known_queues();
+  for (const auto& queue : *queues) {
+    StreamClock& clock = queue->clock();
+    if (!clock.may_use(block.born)) continue;
+    const bool maker = queue.get() == block.maker;
+    // Seira's own queues may work for the instance of the promise.
+    if (local_to != nullptr && queue.get() != local_to && !maker && !queue->internal()) continue;
+    if (!clock.asynchronous()) {
+      // Host instances reach device memory only through copies that are complete when they return.
+      if (m_place.kind == MemoryKind::Device) continue;
+      // The caller's own operation is between two kernels.
+      if (queue.get() == current_operation() && !queue->stream().may_be_running()) continue;
+    }
+    // The maker is awaited last, because it can often reuse the block without waiting for itself.
+    block.holders.insert(maker ? block.holders.begin() : block.holders.end(), queue);
+  }
+}
+
+void Pool::release(Block& block) noexcept {
+  // The time comes first: an operation that `find_holders` sees running then ends after it.
+  block.released = advance_time();
+  find_holders(block);
   const std::lock_guard lock(m_mutex);
-  return m_reserved - m_used;
+  if (block.destroy) {
+    // Destructors may wait or throw, so they are left for later.
+    if (!m_doomed.admit(block)) m_due.push_back(&block);
+    ++doomed;
+    return;
+  }
+  m_cached.store(cached_bytes() + block.slab->block_bytes, std::memory_order_relaxed);
+  block.slab->bin->put(block);
+}
+
+void Pool::destroy_elements() {
+  Queues holders;
+  {
+    const std::lock_guard lock(m_mutex);
+    m_doomed.list_holders(holders);
+  }
+  poll_each(holders);
+  for (std::unique_lock lock(m_mutex);;) {
+    while (Block* const block = m_doomed.next_free()) m_due.push_back(block);
+    if (m_due.empty()) return;
+    Block& block = *m_due.back();
+    m_due.pop_back();
+    --doomed;
+    lock.unlock();
+    std::exchange(block.destroy, nullptr)();
+    lock.lock();
+    m_cached += block.slab->block_bytes;
+    block.slab->bin->put(block);
+  }
 }
 
 PoolStats Pool::stats() {
   const std::lock_guard lock(m_mutex);
-  return {m_reserved, m_used, m_peak, m_cap};
+  return {m_reserved, m_reserved - cached_bytes(), m_peak, m_cap};
 }
 
-void Pool::set_cap(std::size_t bytes) { m_cap = bytes; }
-
-void Pool::trim() {
-  free_unused_slabs(0);
+PoolCounts Pool::counts() {
   const std::lock_guard lock(m_mutex);
-  m_peak = m_reserved;
+  return m_counts;
 }
 
 }  // namespace Seira::Impl

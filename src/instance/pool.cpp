@@ -31,15 +31,53 @@ Pool& pool_at(Place place) {
   return slot(place).compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
 }
 
+template <class Visit>
+void for_each_pool(const Visit& visit) {
+  for (const auto& each : pools) {
+    if (Pool* const pool = each.load()) visit(*pool);
+  }
+}
+
 }  // namespace
 
+PooledMemory::PooledMemory(Pool& pool, Block& block) noexcept
+    : m_pool(&pool), m_block(&block), m_data(block.data) {}
+
 PooledMemory::~PooledMemory() {
-  if (m_pool != nullptr) m_pool->release(*m_slab, m_data, m_born);
+  if (m_pool != nullptr) m_pool->release(*m_block);
+}
+
+void PooledMemory::set_destructor(std::function<void()> destroy) {
+  m_block->destroy = std::move(destroy);
+}
+
+bool PooledMemory::keep_local(const Queue& queue) noexcept {
+  const Queue* before = nullptr;
+  return m_block->local_to.compare_exchange_strong(before, &queue) || before == &queue;
 }
 
 PooledMemory allocate_pooled(Place place, std::size_t bytes, const Queue* queue, const Call& call) {
   destroy_released_elements();
-  return pool_at(place).allocate(bytes, queue, call);
+  collect_dropped_queues_when_due();
+  Pool& pool = pool_at(place);
+  PooledMemory memory(pool, pool.allocate(bytes, queue, call));
+  pool.keep_to_cap();
+  return memory;
+}
+
+PooledMemory allocate_local(Place place, std::size_t bytes, const Queue& queue, const Call& call) {
+  PooledMemory memory = allocate_pooled(place, bytes, &queue, call);
+  memory.keep_local(queue);
+  return memory;
+}
+
+void destroy_released_elements() {
+  if (Pool::doomed == 0 || current_operation() != nullptr || inside_kernel()) return;
+  for_each_pool([](Pool& pool) { pool.destroy_elements(); });
+}
+
+void keep_pools_to_their_caps() {
+  for_each_pool([](Pool& pool) { pool.keep_to_cap(); });
 }
 
 bool pool_enabled(const Call& call) {
@@ -69,10 +107,13 @@ PoolStats pool_stats(Place place) {
 }
 
 void trim_pool(Place place) {
-  check_callable(nullptr, {"trim_pool", ""});
+  const Call call{"trim_pool", ""};
+  check_callable(nullptr, call);
   if (place.kind == MemoryKind::Foreign) return;
   destroy_released_elements();
-  pool_at(place).trim();
+  pool_at(place).trim(call);
+  // Workspaces return their memory to the pool.
+  if (destroy_spare_queues(place)) pool_at(place).trim(call);
 }
 
 void set_pool_cap(Place place, std::size_t bytes) {
@@ -80,11 +121,23 @@ void set_pool_cap(Place place, std::size_t bytes) {
   if (place.kind != MemoryKind::Foreign) pool_at(place).set_cap(bytes);
 }
 
+void set_pool_timeout(Place place, std::chrono::nanoseconds timeout) {
+  const Call call{"set_pool_timeout", ""};
+  check_callable(nullptr, call);
+  if (timeout.count() < 0) call.fail("the timeout is negative");
+  if (place.kind != MemoryKind::Foreign) pool_at(place).set_timeout(timeout);
+}
+
+PoolCounts pool_counts(Place place) {
+  return slot(place) == nullptr ? PoolCounts() : pool_at(place).counts();
+}
+
+void set_pool_limit(Place place, std::size_t bytes) { pool_at(place).set_limit(bytes); }
+
 void close_pools() {
+  while (Pool::doomed > 0) destroy_released_elements();
   close_allocations();
-  for (const auto& each : pools) {
-    if (Pool* const pool = each.load()) pool->trim();
-  }
+  for_each_pool([](Pool& pool) { pool.trim({"finalize", ""}); });
 }
 
 }  // namespace Seira::Impl

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/instance/impl/queue.hpp>
-#include <Seira/instance/impl/registry.hpp>
+#include <Seira/instance/impl/pool.hpp>
 
 #include <Seira/instance/impl/check_hooks.hpp>
 #include <algorithm>
+#include <chrono>
+#include <thread>
 
 namespace Seira::Impl {
 
@@ -17,6 +18,27 @@ struct ThreadState {
 thread_local ThreadState thread_state;
 
 std::atomic<std::uint64_t> queue_count{0};
+/// Whether plain kernels can run on a known host instance other than the default ones.
+std::atomic<bool> exposed_host_queues{false};
+
+constexpr const char* in_a_kernel =
+    "called inside a kernel, where dropping a View is the only operation allowed";
+
+bool inside_plain_kernel() {
+  if (finalized()) return false;
+  for (Stream* const stream : default_host_streams()) {
+    if (stream->runs_caller()) return true;
+  }
+  Queue* const own = thread_state.operation;
+  if (own != nullptr && !own->clock().asynchronous() && own->clock().runs_caller()) return true;
+  if (!exposed_host_queues.load(std::memory_order_relaxed)) return false;
+  const QueueList queues = known_queues();
+  return std::ranges::any_of(*queues, [](const auto& queue) {
+    StreamClock& clock = queue->clock();
+    return queue->origin() != Origin::Default && !clock.asynchronous() && clock.exposed() &&
+           clock.runs_caller();
+  });
+}
 
 }  // namespace
 
@@ -37,6 +59,10 @@ void Coverage::add(const Coverage& other) {
   for (const Entry& entry : other.m_entries) add(entry.log, entry.launch);
 }
 
+void Coverage::append(const std::shared_ptr<FailureLog>& log, std::uint64_t launch) {
+  m_entries.push_back({log, launch});
+}
+
 void Coverage::throw_failures(Time since) const {
   std::string text;
   for (const Entry& entry : m_entries) entry.log->report(entry.launch, since, text);
@@ -48,6 +74,45 @@ Queue::Queue(std::unique_ptr<Stream> stream, Origin origin)
       m_origin(origin),
       m_id(++queue_count),
       m_clock(*m_stream, origin == Origin::Wrapped || origin == Origin::Default) {}
+
+void Queue::expose() noexcept {
+  m_clock.set_exposed(true);
+  if (!m_clock.asynchronous() && m_origin != Origin::Default) exposed_host_queues = true;
+}
+
+std::string Queue::name() const {
+  if (m_origin == Origin::Default) return "Kokkos's default instance";
+  if (internal()) return "an instance of Seira's own";
+  const std::lock_guard lock(m_label_mutex);
+  return "instance \"" + m_label + '"';
+}
+
+void Queue::set_label(const std::string& label) {
+  const std::lock_guard lock(m_label_mutex);
+  m_label = label;
+}
+
+void Queue::append_launches(Coverage& coverage) const {
+  if (m_launches > 0) coverage.append(m_failures, m_launches);
+}
+
+void Queue::refuse_if_inside_kernel(const Call& call) {
+  if (m_clock.asynchronous() || !m_clock.exposed() || !is_openmp_worker()) return;
+  constexpr std::chrono::seconds patience(5);
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  const ThreadNumber launcher = m_clock.launcher();
+  // A kernel that holds the order too is Seira's, whose workers are marked.
+  while (launcher != 0 && launcher == m_clock.launcher() && launcher != holder_of(m_order)) {
+    if (m_overdue_launcher == launcher || std::chrono::steady_clock::now() > deadline) {
+      m_overdue_launcher = launcher;
+      call.fail("a plain Kokkos kernel on " + name() + " has not ended in " +
+                std::to_string(patience.count()) + " s, so this OpenMP thread seems to have been " +
+                in_a_kernel);
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+  m_overdue_launcher = 0;
+}
 
 std::uint64_t Queue::count_launch() {
   m_coverage.add(m_failures, ++m_launches);
@@ -64,7 +129,7 @@ void Queue::fence(const Call& call) {
   // The order is free again, so other threads submit while this one waits.
   m_stream->fence(call.label.text());
   if (current_operation() != this) m_clock.completed(start);
-  run_deferred_work();
+  destroy_released_elements();
   covered.throw_failures(current_time());
 }
 
@@ -76,14 +141,14 @@ void Queue::close() {
 Queue* current_operation() noexcept { return thread_state.operation; }
 
 bool inside_kernel() noexcept {
-  return thread_state.in_kernel || RegionMark::inside_marked_region();
+  return thread_state.in_kernel || RegionMark::inside_marked_region() || inside_plain_kernel();
 }
 
 void check_callable(const Queue* queue, const Call& call) {
   if (finalized()) call.fail("Kokkos has been finalized");
-  if (inside_kernel()) {
-    call.fail("called inside a kernel, where dropping a View is the only operation allowed");
-  }
+  if (inside_kernel()) call.fail(in_a_kernel);
+  if (const char* const obstacle = queue != nullptr ? queue->stream().obstacle() : nullptr)
+    call.fail(obstacle);
   const Queue* const outer = thread_state.operation;
   // Seira's own queues never call another, so holding both orders cannot deadlock.
   if (queue != nullptr && outer != nullptr && outer != queue && !queue->internal()) {
@@ -95,14 +160,15 @@ Operation::Operation(Queue& queue, const Call& call, Kind kind)
     : m_queue(queue), m_outer(thread_state.operation), m_kind(kind) {
   check_callable(&queue, call);
   if (m_outer == &queue) return;
+  queue.refuse_if_inside_kernel(call);
   queue.m_order.lock();
   thread_state.operation = &queue;
-  if (kind == Kind::Submits) queue.m_clock.begin_operation();
+  if (kind != Kind::Observes) queue.m_clock.begin_operation(kind == Kind::OpenEnded);
 }
 
 Operation::~Operation() {
   if (m_outer == &m_queue) return;
-  if (m_kind == Kind::Submits) m_queue.m_clock.end_operation();
+  if (m_kind != Kind::Observes) m_queue.m_clock.end_operation();
   thread_state.operation = m_outer;
   m_queue.m_order.unlock();
 }

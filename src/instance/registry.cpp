@@ -1,206 +1,187 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/instance/fence.hpp>
-#include <Seira/instance/impl/allocation.hpp>
-#include <Seira/instance/impl/registry.hpp>
+#include "registry.hpp"
 
+#include <Seira/backend/lifetime.hpp>
+#include <Seira/instance/fence.hpp>
 #include <Seira/instance/impl/check_hooks.hpp>
+#include <Seira/instance/impl/pool.hpp>
+
 #include <algorithm>
 #include <iostream>
-#include <limits>
-#include <list>
 
 namespace Seira::Impl {
 
 namespace {
 
-constexpr Time forever = std::numeric_limits<Time>::max();
-
 std::atomic<bool> started_flag{false};
 std::atomic<bool> finalized_flag{false};
 
-struct Entry {
-  std::shared_ptr<Queue> queue;
-  std::type_index exec = typeid(void);
-  InstanceOptions options = {};
-  int handles = 0;
-  bool hooked = false;  ///< Kokkos tells when the application destroys the instance
-  bool gone = false;    ///< it has done so
-};
-
-class Registry {
- public:
-  /// Never destroyed, so that static handles can be dropped in any order.
-  static Registry& get() {
-    static auto* const registry = new Registry;
-    return *registry;
-  }
-
-  void start(const Call& call) {
-    const std::lock_guard lock(m_mutex);
-    if (started_flag) return;
-    if (checking) Check::start(call);
-    for (auto& stream : default_streams()) add(std::move(stream), Origin::Default);
-    (void)default_device();  // known from now on, even after finalize
-    Kokkos::push_finalize_hook([this] { finalize(); });
-    started_flag = true;
-  }
-
-  QueueList list() {
-    const std::lock_guard lock(m_list_mutex);
-    return m_list;
-  }
-
-  QueueHandle open(Origin origin, std::type_index exec, const InstanceOptions& options,
-                   const StreamFactory& create) {
-    {
-      const std::lock_guard lock(m_mutex);
-      // Every release waits for an exposed queue, so those that are no longer in use stop being so.
-      for (Entry& entry : m_entries) {
-        if (entry.queue->origin() == Origin::Made && entry.queue->clock().exposed()) reclaim(entry);
-      }
-      for (Entry& entry : m_entries) {
-        if (entry.queue->origin() != origin || entry.exec != exec || entry.options != options) {
-          continue;
-        }
-        if (origin == Origin::Service || reclaim(entry)) return handle(entry);
-      }
-    }
-    std::unique_ptr<Stream> stream;
-    {
-      const std::lock_guard lock(m_creation_mutex);  // Kokkos does not guard its own tables
-      stream = create();
-    }
-    const std::lock_guard lock(m_mutex);
-    Entry& entry = add(std::move(stream), origin);
-    entry.exec = exec;
-    entry.options = options;
-    return handle(entry);
-  }
-
-  QueueHandle wrap(const std::function<bool(Stream&)>& claim, const StreamFactory& create) {
-    const std::lock_guard lock(m_mutex);
-    for (Entry& entry : m_entries) {
-      if (entry.gone || !claim(entry.queue->stream())) continue;
-      entry.queue->clock().set_exposed(true);
-      return handle(entry);
-    }
-    Entry& entry = add(create(), Origin::Wrapped);
-    Queue* const queue = entry.queue.get();
-    entry.hooked = queue->stream().on_destruction(
-        {.before = [this, queue] { forget(queue); }, .after = [this, queue] { retire(queue); }});
-    return handle(entry);
-  }
-
-  Coverage retired_coverage() {
-    const std::lock_guard lock(m_mutex);
-    return m_retired;
-  }
-
- private:
-  Entry& add(std::unique_ptr<Stream> stream, Origin origin) {
-    m_entries.push_back({.queue = std::make_shared<Queue>(std::move(stream), origin)});
-    publish();
-    return m_entries.back();
-  }
-
-  void publish() {
-    auto queues = std::make_shared<std::vector<std::shared_ptr<Queue>>>();
-    for (const Entry& entry : m_entries) queues->push_back(entry.queue);
-    const std::lock_guard lock(m_list_mutex);
-    m_list = std::move(queues);
-  }
-
-  auto find(const Queue* queue) {
-    return std::ranges::find(m_entries, queue, [](const Entry& each) { return each.queue.get(); });
-  }
-
-  QueueHandle handle(Entry& entry) {
-    ++entry.handles;
-    return {entry.queue.get(), [this, keep = entry.queue](Queue* queue) { drop(queue); }};
-  }
-
-  /// Whether a dropped queue is as good as new.
-  static bool reclaim(Entry& entry) {
-    Queue& queue = *entry.queue;
-    if (entry.handles > 0) return false;
-    if (queue.clock().exposed() && !queue.stream().sole_owner()) return false;
-    const Time now = current_time();
-    if (!queue.stream().idle() || queue.failures().has_unreported()) return false;
-    queue.clock().completed(now);
-    queue.clock().set_exposed(false);
-    return true;
-  }
-
-  /// After its last wrapper, an instance lives as long as the application's copies do.
-  void drop(Queue* queue) {
-    std::shared_ptr<void> exec;  // dropped after the lock, since that may call `forget`
-    const std::lock_guard lock(m_mutex);
-    if (finalized_flag) return;
-    Entry& entry = *find(queue);
-    if (--entry.handles > 0 || !entry.hooked) return;
-    // Kokkos fences when it destroys an instance, which would deadlock inside a kernel.
-    if (!inside_kernel()) exec = queue->stream().detach();
-  }
-
-  void forget(Queue* queue) {
-    const std::lock_guard lock(m_mutex);
-    if (finalized_flag) return;
-    find(queue)->gone = true;
-    queue->clock().stop_polling();
-  }
-
-  /// Kokkos has waited for the instance's work while destroying it.
-  void retire(Queue* queue) {
-    std::shared_ptr<Queue> keep;
-    {
-      const std::lock_guard lock(m_mutex);
-      if (finalized_flag) return;
-      keep = find(queue)->queue;
-    }
-    queue->clock().completed(forever);
-    queue->close();
-    queue->stream().close();
-    const std::lock_guard lock(m_mutex);
-    m_retired.add(queue->coverage());
-    m_entries.erase(find(queue));
-    publish();
-  }
-
-  void finalize() {
-    try {
-      Seira::fence("Seira::finalize");
-    } catch (const Error& error) {
-      std::cerr << "Seira: no wait saw this failure before finalize:\n" << error.what() << '\n';
-    }
-    const QueueList queues = list();
-    for (const auto& queue : *queues) queue->close();
-    close_pools();
-    if (checking) Check::finish();
-    std::vector<std::shared_ptr<void>> execs;
-    const std::lock_guard lock(m_mutex);
-    finalized_flag = true;
-    for (const Entry& entry : m_entries) {
-      entry.queue->clock().stop_polling();
-      entry.queue->clock().completed(forever);
-      entry.queue->stream().close();
-      execs.push_back(entry.queue->stream().detach());
-    }
-    m_entries.clear();
-    publish();
-  }
-
-  std::mutex m_mutex;
-  std::mutex m_creation_mutex;
-  std::list<Entry> m_entries;
-  Coverage m_retired;
-
-  /// A leaf lock: the pool reads the list while it holds its own.
-  std::mutex m_list_mutex;
-  QueueList m_list;
-};
-
 }  // namespace
+
+Registry& Registry::get() {
+  static auto* const registry = new Registry;
+  return *registry;
+}
+
+void Registry::start(const Call& call) {
+  const std::lock_guard lock(m_mutex);
+  if (started_flag) return;
+  if (checking) Check::start(call);
+  for (auto& stream : default_streams()) {
+    if (!stream->asynchronous()) m_default_hosts.push_back(stream.get());
+    add(std::move(stream), Origin::Default);
+  }
+  (void)default_device();  // known from now on, even after finalize
+  after_finalize_hooks([] { get().finalize(); });
+  started_flag = true;
+}
+
+QueueList Registry::list() {
+  const std::lock_guard lock(m_list_mutex);
+  return m_list;
+}
+
+QueueHandle Registry::open(Origin origin, std::type_index exec, const InstanceOptions& options,
+                           const StreamFactory& create) {
+  const auto suits = [&](const Entry& entry) {
+    return entry.queue->origin() == origin && entry.exec == exec && entry.options == options;
+  };
+  {
+    const std::lock_guard lock(m_mutex);
+    if (origin == Origin::Service) {
+      const auto entry = std::ranges::find_if(m_entries, suits);
+      if (entry != m_entries.end()) return handle(entry);
+    } else {
+      collect();
+      const auto spare = std::ranges::find_if(m_spare, suits);
+      if (spare != m_spare.end()) {
+        m_entries.splice(m_entries.end(), m_spare, spare);
+        ++m_dropped;
+        publish();
+        return handle(spare);
+      }
+    }
+  }
+  std::unique_ptr<Stream> stream;
+  {
+    const std::lock_guard lock(m_creation_mutex);
+    stream = create();
+  }
+  const std::lock_guard lock(m_mutex);
+  const auto entry = add(std::move(stream), origin);
+  entry->exec = exec;
+  entry->options = options;
+  return handle(entry);
+}
+
+QueueHandle Registry::wrap(const std::function<bool(Stream&)>& claim, const StreamFactory& create) {
+  const std::lock_guard lock(m_mutex);
+  auto entry = std::ranges::find_if(
+      m_entries, [&](const Entry& each) { return !each.gone && claim(each.queue->stream()); });
+  if (entry == m_entries.end()) {
+    entry = add(create(), Origin::Wrapped);
+    entry->hooked = entry->queue->stream().on_destruction(
+        {.before = [this, entry] { forget(entry); }, .after = [this, entry] { retire(entry); }});
+  }
+  entry->queue->expose();
+  return handle(entry);
+}
+
+Coverage Registry::retired_coverage() {
+  const std::lock_guard lock(m_mutex);
+  return m_retired;
+}
+
+void Registry::before_finalize(std::function<void()> work) {
+  const std::lock_guard lock(m_mutex);
+  m_last_work.push_back(std::move(work));
+}
+
+Registry::Entries::iterator Registry::add(std::unique_ptr<Stream> stream, Origin origin) {
+  m_entries.push_back({.queue = std::make_shared<Queue>(std::move(stream), origin)});
+  if (m_entries.back().reusable()) ++m_dropped;
+  publish();
+  return std::prev(m_entries.end());
+}
+
+void Registry::publish() {
+  auto queues = std::make_shared<std::vector<std::shared_ptr<Queue>>>();
+  queues->reserve(m_entries.size());
+  for (const Entry& entry : m_entries) queues->push_back(entry.queue);
+  QueueList other = std::move(queues);
+  const std::lock_guard lock(m_list_mutex);
+  m_list.swap(other);
+}
+
+QueueHandle Registry::handle(Entries::iterator entry) {
+  if (entry->handles++ == 0 && entry->reusable()) --m_dropped;
+  return {entry->queue.get(), [this, entry, keep = entry->queue](Queue*) { drop(entry); }};
+}
+
+/// After its last wrapper, an instance lives as long as the application's copies do.
+void Registry::drop(Entries::iterator entry) {
+  if (finalized_flag) return;
+  std::shared_ptr<void> exec;  // dropped after the lock, since that may call `forget`
+  std::unique_lock lock(m_mutex);
+  if (finalized_flag || --entry->handles > 0) return;
+  if (entry->reusable()) {
+    ++m_dropped;
+    lock.unlock();
+    after_drop();
+  } else if (entry->hooked && !inside_kernel()) {
+    // Kokkos fences when it destroys an instance, which would deadlock inside a kernel.
+    exec = entry->queue->stream().detach();
+  }
+}
+
+void Registry::forget(Entries::iterator entry) {
+  if (finalized_flag) return;
+  const std::lock_guard lock(m_mutex);
+  entry->gone = true;
+  entry->queue->clock().stop_polling();
+}
+
+/// Kokkos has waited for the instance's work while destroying it.
+void Registry::retire(Entries::iterator entry) {
+  if (finalized_flag) return;
+  const std::shared_ptr<Queue> queue = entry->queue;
+  queue->clock().completed(forever);
+  queue->close();
+  queue->stream().close();
+  const std::lock_guard lock(m_mutex);
+  m_retired.add(queue->coverage());
+  m_entries.erase(entry);
+  publish();
+}
+
+void Registry::finalize() {
+  for (const auto& work : std::exchange(m_last_work, {})) work();
+  try {
+    Seira::fence("Seira::finalize");
+  } catch (const Error& error) {
+    std::cerr << "Seira: no wait saw this failure before finalize:\n" << error.what() << '\n';
+  }
+  collect_now();
+  shed(0);
+  const QueueList queues = list();
+  for (const auto& queue : *queues) queue->close();
+  close_pools();
+  if (checking) Check::finish();
+  std::vector<std::shared_ptr<void>> execs;
+  const std::lock_guard lock(m_mutex);
+  finalized_flag = true;
+  m_entries.splice(m_entries.end(), m_spare);
+  for (const Entry& entry : m_entries) {
+    entry.queue->clock().stop_polling();
+    entry.queue->clock().completed(forever);
+    entry.queue->stream().close();
+    execs.push_back(entry.queue->stream().detach());
+  }
+  m_entries.clear();
+  m_dropped = 0;
+  publish();
+}
 
 void start(const Call& call) {
   if (finalized_flag || Kokkos::is_finalized()) call.fail("Kokkos has been finalized");
@@ -213,12 +194,24 @@ bool finalized() noexcept { return finalized_flag.load(std::memory_order_acquire
 
 QueueList known_queues() { return Registry::get().list(); }
 
+std::span<Stream* const> default_host_streams() noexcept {
+  if (!started_flag) return {};
+  return Registry::get().default_hosts();
+}
+
+Coverage retired_coverage() { return Registry::get().retired_coverage(); }
+
+void before_finalize(std::function<void()> work) {
+  Registry::get().before_finalize(std::move(work));
+}
+
 QueueHandle open_queue(Origin origin, std::type_index exec, const InstanceOptions& options,
                        const StreamFactory& create, const Call& call) {
   start(call);
   check_callable(nullptr, call);
   const CheckScope checked(checking ? Check::begin_silence() : nullptr);
   QueueHandle queue = Registry::get().open(origin, exec, options, create);
+  if (origin == Origin::Made) queue->set_label(call.label.text());
   if (checking) Check::name_queue(*queue, call.label, true);
   return queue;
 }
@@ -227,32 +220,9 @@ QueueHandle wrap_queue(const std::function<bool(Stream&)>& claim, const StreamFa
                        const Call& call) {
   start(call);
   QueueHandle queue = Registry::get().wrap(claim, create);
+  if (queue->origin() == Origin::Wrapped) queue->set_label(call.label.text());
   if (checking) Check::name_queue(*queue, call.label, false);
   return queue;
 }
 
-void run_deferred_work() { destroy_released_elements(); }
-
 }  // namespace Seira::Impl
-
-void Seira::fence(const Label& label) {
-  using namespace Impl;
-  const Call call{"fence", label};
-  start(call);
-  check_callable(nullptr, call);
-  if (current_operation() != nullptr) {
-    call.fail("a global fence is not allowed inside submit; fence the instance instead");
-  }
-  const CheckScope checked(checking ? Check::begin_wait(nullptr, nullptr, call) : nullptr);
-  const Time begin = current_time();
-  const QueueList queues = known_queues();
-  Coverage covered = Registry::get().retired_coverage();
-  for (const auto& queue : *queues) {
-    const Operation operation(*queue, call, Operation::Kind::Observes);
-    covered.add(queue->coverage());
-  }
-  Kokkos::fence(label.text());
-  for (const auto& queue : *queues) queue->clock().completed(begin);
-  run_deferred_work();
-  covered.throw_failures(current_time());
-}

@@ -14,54 +14,67 @@ Time advance_time() noexcept { return ++logical_clock; }
 StreamClock::StreamClock(Stream& stream, bool exposed)
     : m_stream(stream), m_asynchronous(stream.asynchronous()), m_exposed(exposed) {}
 
-void StreamClock::begin_operation() noexcept {
-  // What was released before an operation on an idle host stream need not wait for that operation.
-  const Time now = current_time();
-  if (!m_asynchronous && !exposed()) completed(now);
-  m_last_operation.store(running, std::memory_order_release);
+void StreamClock::begin_operation(bool open_ended) noexcept {
+  m_last_operation.store(m_asynchronous || open_ended ? forever : current_time(),
+                         std::memory_order_release);
 }
 
 void StreamClock::end_operation() noexcept {
-  const Time now = current_time();
-  m_last_operation.store(now, std::memory_order_release);
-  if (m_asynchronous) return;
+  if (m_asynchronous) {
+    m_last_operation.store(current_time(), std::memory_order_release);
+    return;
+  }
+  // A release that has still seen the operation took its time before this, so `completed` has it.
+  m_last_operation.store(0);
   if (!exposed()) {
-    completed(now);
+    completed(current_time());
   } else if (m_wanted.load(std::memory_order_relaxed)) {
     poll();
   }
 }
 
-bool StreamClock::may_use(Lifespan life) const noexcept {
-  const Time done = m_done.load();
-  if (done >= life.released) return false;
+bool StreamClock::may_use(Time born) const noexcept {
   if (exposed()) return true;
   const Time last = m_last_operation.load();
-  if (!m_asynchronous) return last == running;
-  return last >= life.born && last >= done;
+  return last >= born && last >= m_done.load();
 }
 
-void StreamClock::poll() {
+bool StreamClock::runs_caller() {
   const std::lock_guard lock(m_poll_mutex);
-  if (m_stopped) return;
+  return !m_stopped && m_stream.runs_caller();
+}
+
+ThreadNumber StreamClock::launcher() {
+  const std::lock_guard lock(m_poll_mutex);
+  return m_stopped ? 0 : m_stream.launcher();
+}
+
+bool StreamClock::poll() {
+  const std::lock_guard lock(m_poll_mutex);
   const Time now = current_time();
+  if (m_stopped) return passed(now);
   if (!m_asynchronous) {
-    const bool idle = m_last_operation.load() != running && m_stream.idle();
+    const bool idle = m_last_operation.load() == 0 && (!exposed() || m_stream.idle());
     m_wanted.store(!idle, std::memory_order_relaxed);
     if (idle) completed(now);
-    return;
+    return idle;
+  }
+  if (!may_use(0)) {
+    completed(now);
+    return true;
   }
   if (m_marker != nullptr) {
-    if (!m_stream.ready(m_marker)) return;
+    if (!m_stream.ready(m_marker)) return false;
     completed(m_marker_time);
     m_stream.recycle(std::exchange(m_marker, nullptr));
   }
   if (m_stream.idle()) {
     completed(now);
-  } else {
-    m_marker = m_stream.record();
-    m_marker_time = now;
+    return true;
   }
+  m_marker = m_stream.record();
+  m_marker_time = now;
+  return false;
 }
 
 void StreamClock::completed(Time time) noexcept {

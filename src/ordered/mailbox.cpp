@@ -18,7 +18,7 @@ MailboxWords::MailboxWords(Queue& queue, const Label& label, std::int64_t slots,
   }
   const auto bytes = static_cast<std::size_t>(slots * slot_bytes);
   const Place place = working_place(queue.stream());
-  auto* const record = new Allocation(space_name(place), label.text(), place,
+  auto* const record = new Allocation(space_name(place), label.text(),
                                       allocate_pooled(place, bytes, &queue, call), bytes);
   m_words =
       adopt(decltype(m_words)(static_cast<Word*>(record->data()), bytes / sizeof(Word)), record);

@@ -94,22 +94,26 @@ void Workspace::leave_serials(std::int64_t count) {
     copy_bytes(m_queue.stream(), &turn.used_serials, &used, sizeof(used));
 }
 
+char* Workspace::at_least(Kept& kept, std::size_t bytes, const Call& call) {
+  if (bytes > kept.bytes) kept = {allocate(bytes, call), bytes};
+  return static_cast<char*>(kept.memory.data());
+}
+
 char* Workspace::launch_memory(std::size_t bytes, const Call& call) {
-  if (bytes > m_launch_bytes) {
-    m_launch_memory = allocate(bytes, call);
-    m_launch_bytes = bytes;
-  }
-  return static_cast<char*>(m_launch_memory.data());
+  return at_least(m_launch_memory, bytes, call);
+}
+
+char* Workspace::level_one(std::size_t bytes, const Call& call) {
+  return at_least(m_level_one, bytes, call);
 }
 
 PooledMemory Workspace::allocate(std::size_t bytes, const Call& call) {
-  return bytes == 0 ? PooledMemory() : allocate_pooled(m_place, bytes, &m_queue, call);
+  return bytes == 0 ? PooledMemory() : allocate_local(m_place, bytes, m_queue, call);
 }
 
 // The runtime may wait for the stream before it copies much pageable memory.
 void Workspace::copy(void* to, const void* from, std::size_t bytes, const Call& call) {
-  const PooledMemory pinned =
-      allocate_pooled(shared_place(m_queue.stream()), bytes, &m_queue, call);
+  const PooledMemory pinned = allocate_local(shared_place(m_queue.stream()), bytes, m_queue, call);
   std::memcpy(pinned.data(), from, bytes);
   copy_bytes(m_queue.stream(), to, pinned.data(), bytes);
 }

@@ -33,6 +33,19 @@ TWINS(ZeroHereIncrementThere, "possible race on View \"x\"") {
   s.increment(mended ? s.a : s.b, s.x);
 }
 
+TWINS(APromisedViewOnAnotherInstance, "possibly broken promise on View \"x\"") {
+  promise_local(s.a, s.x);
+  s.set(s.a, s.x, 7);
+  s.a.fence();
+  s.consume(mended ? s.a : s.b, s.y, s.x);
+}
+
+TWINS(APromiseAfterAnotherInstancesUse, "broken promise on View \"x\"") {
+  Seira::deep_copy(s.b, s.x, 1);
+  if (mended) s.b.fence();
+  promise_local(s.a, s.part(0, 1));
+}
+
 TWINS(MissingEvent, "possible race on View \"x\"") {
   s.set(s.a, s.x, 7);
   if (mended) s.b.wait(s.a.record());

@@ -1,20 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "instance/support.hpp"
+#include <Seira/backend/host/memory.hpp>
+#include <fstream>
+#include <future>
+
+#include "instance/pool_support.hpp"
 
 namespace Seira::Test {
 
 SEIRA_SUITE(Pool);
 
-constexpr std::size_t mebibyte = std::size_t{1} << 20;
-
 template <class Exec>
 PoolStats stats() {
   return pool_stats<typename Exec::memory_space>();
-}
-
-template <class Exec>
-auto bytes(const Instance<Exec>& instance, std::size_t count) {
-  return make_view<char*>(instance, Kokkos::WithoutInitializing, "bytes", count);
 }
 
 SEIRA_TEST(Pool, ReusesCountsAndTrims) {
@@ -30,6 +27,13 @@ SEIRA_TEST(Pool, ReusesCountsAndTrims) {
   EXPECT_EQ(stats<Exec>().peak_reserved_bytes, before.reserved_bytes + 8 * mebibyte);
   trim_pool<typename Exec::memory_space>();
   EXPECT_EQ(stats<Exec>().reserved_bytes, before.reserved_bytes);
+}
+
+SEIRA_TEST(Pool, AnObserverSeesABlockThatWasTakenAndReturned) {
+  Impl::Queue& queue = Impl::queue_of(Instance<Exec>());
+  const ToolEvents events = observe(
+      [&] { Impl::allocate_pooled(Impl::working_place(queue.stream()), 8, &queue, {"test", ""}); });
+  EXPECT_EQ(events.pool_blocks, 1U);
 }
 
 SEIRA_TEST(Pool, CachedMemoryStaysUnderTheCap) {
@@ -60,6 +64,147 @@ SEIRA_TEST(Pool, RunningOutIsAClearErrorAndTheCacheGoesFirst) {
   EXPECT_LT(stats<Exec>().reserved_bytes, all / 2 + all / 8);
   EXPECT_THAT(error_of([&] { bytes(a, all / 2); }), HasSubstr("out of memory"));
   set_pool_cap<typename Exec::memory_space>(usual);
+}
+
+/// Makes and drops `count` Views of 2 MiB, and fills a word of each.
+template <class Exec>
+void temporaries(const Instance<Exec>& instance, int count, bool promised = false) {
+  for (int i = 0; i < count; ++i) {
+    const auto v = make_view<int*>(instance, Kokkos::WithoutInitializing, "v", mebibyte / 2);
+    if (promised) promise_local(instance, v);
+    Seira::deep_copy(instance, Kokkos::subview(v, std::pair(0, 1)), i);
+  }
+}
+
+SEIRA_TEST(Pool, EarlierWorkOnAnotherInstanceHoldsNoTemporary) {
+  const TestPool<Exec> pool;
+  const auto a = make_instance<Exec>("a");
+  expect_independent_of(make_instance<Exec>("b"), [&] { temporaries(a, 50); });
+  EXPECT_LE(pool.peak(), 2 * 2 * mebibyte);
+}
+
+SEIRA_TEST(Pool, BesideTheDefaultInstanceThePoolPassesItsCapUnlessPromised) {
+  const TestPool<Exec> pool;
+  const auto a = make_instance<Exec>("a");
+  pool.cap(8 * mebibyte);
+  expect_independent_of(Instance<Exec>(), [&] { temporaries(a, 20, true); });
+  EXPECT_LE(pool.peak(), 2 * 2 * mebibyte);
+  expect_independent_of(Instance<Exec>(), [&] { temporaries(a, 20); });
+  EXPECT_GE(pool.peak(), 20 * 2 * mebibyte);
+  EXPECT_EQ(pool.waits(), 0U);
+  fence();
+  EXPECT_LE(pool.cached(), 8 * mebibyte);
+}
+
+SEIRA_TEST(Pool, APromiseIsToOneInstance) {
+  const auto a = make_instance<Exec>("a");
+  const auto v = make_view<int*>(a, "v", 10);
+  promise_local(a, v);
+  promise_local(a, Kokkos::subview(v, 3));
+  promise_local(a, Vector<Exec, int>());
+  promise_local(a, Vector<Exec, int>("of Kokkos", 1));
+  EXPECT_THAT(error_of([&] { promise_local(make_instance<Exec>("b"), v); }),
+              HasSubstr("\"v\" is promised to another instance"));
+}
+
+/// The application's code in a `submit` may come upon a View that is made later.
+TEST(HostPool, ASubmitThatWaitsForTheLoopHoldsItsViewsButNotTheLoop) {
+  const TestPool<Host> pool;
+  const auto a = make_instance<Host>("a");
+  const auto b = make_instance<Host>("b");
+  pool.cap(4 * mebibyte);
+  Gate<Host> gate;
+  gate.hold_by([&](const auto& spin) { b.submit("consumer", [&](const Host&) { spin(0); }); });
+  temporaries(a, 10);
+  EXPECT_EQ(pool.reserved(), 10 * 2 * mebibyte);
+  EXPECT_TRUE(gate.holding());
+}
+
+SEIRA_TEST(Pool, WhenMemoryRunsOutItWaitsForABoundedTimeAndNamesTheHolder) {
+  const TestPool<Exec> pool;
+  const auto a = make_instance<Exec>("a");
+  const auto b = make_instance<Exec>("the holder");
+  Gate<Exec> gate;
+  pool.limit(10 * mebibyte);
+  auto live = bytes(a, 2 * mebibyte);
+  auto dropped = bytes(a, 6 * mebibyte);
+  auto small = bytes(a, 2 * mebibyte);
+  EXPECT_THAT(error_of([&] { bytes(a, 4 * mebibyte); }), HasSubstr("out of memory"));
+  EXPECT_EQ(pool.waits(), 0U) << "nothing could have come back";
+
+  gate.hold(b);
+  dropped = {};
+  set_pool_timeout<typename Exec::memory_space>(std::chrono::milliseconds(20));
+  EXPECT_THAT(
+      error_of([&] { bytes(a, 4 * mebibyte); }),
+      AllOf(HasSubstr("out of memory"), HasSubstr("instance \"the holder\" holds 6291456")));
+  EXPECT_TRUE(gate.holding());
+
+  set_pool_timeout<typename Exec::memory_space>(std::chrono::seconds(60));
+  auto waiting = std::async(std::launch::async, [&] { return bytes(a, 4 * mebibyte); });
+  while (pool.waits() < 2 && gate.holding()) std::this_thread::yield();
+  gate.open();
+  EXPECT_EQ(waiting.get().size(), 4 * mebibyte);
+  EXPECT_EQ(pool.waits(), 2U);
+  EXPECT_THAT(error_of([] { set_pool_timeout(std::chrono::seconds(-1)); }), HasSubstr("negative"));
+}
+
+SEIRA_TEST(Pool, CachedMemoryOfAnotherSizeServesWithoutAWait) {
+  const TestPool<Exec> pool;
+  const auto a = make_instance<Exec>("a");
+  const auto b = make_instance<Exec>("b");
+  Gate<Exec> gate;
+  pool.limit(8 * mebibyte);
+  bytes(a, 8 * mebibyte);
+  gate.hold(b);
+  bytes(a, 6 * mebibyte);
+  EXPECT_TRUE(gate.holding());
+  EXPECT_EQ(pool.waits(), 0U);
+}
+
+SEIRA_TEST(Pool, TheCapHoldsWhenEverySlabHasASurvivor) {
+  const TestPool<Exec> pool;
+  const auto a = make_instance<Exec>("a");
+  pool.cap(mebibyte);
+  std::vector<decltype(bytes(a, 1))> all(4096);
+  for (auto& each : all) each = bytes(a, 1024);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (i % 16 != 0) all[i] = {};
+  }
+  const auto one_more = bytes(a, 100'000);
+  EXPECT_LE(pool.cached(), mebibyte);
+}
+
+TEST(HostPool, AvailableMemoryIsTheLeastOfTheSystemsAndTheGroups) {
+  const std::filesystem::path root = testing::TempDir() + "seira_" + std::to_string(getpid());
+  const auto write = [&](const std::string& name, const std::string& text) {
+    std::filesystem::create_directories((root / name).parent_path());
+    std::ofstream(root / name) << text;
+  };
+  EXPECT_EQ(Impl::available_host_memory(root), std::numeric_limits<std::size_t>::max());
+  write("proc/meminfo", "MemTotal: 900 kB\nMemAvailable:    100 kB\nSwapFree:  20 kB\n");
+  EXPECT_EQ(Impl::available_host_memory(root), 120U * 1024);
+
+  write("proc/self/cgroup", "0::/job/step\n");
+  write("sys/fs/cgroup/job/step/memory.max", "max\n");
+  write("sys/fs/cgroup/job/memory.max", "50000\n");
+  write("sys/fs/cgroup/job/memory.current", "45000\n");
+  write("sys/fs/cgroup/job/memory.stat", "anon 42000\ninactive_file 1000\nactive_file 2000\n");
+  EXPECT_EQ(Impl::available_host_memory(root), 8000U);
+
+  write("proc/self/cgroup", "5:cpu,cpuacct:/job\n4:memory:/old\n");
+  write("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "7000\n");
+  write("sys/fs/cgroup/memory/old/memory.usage_in_bytes", "6000\n");
+  write("sys/fs/cgroup/memory/old/memory.stat", "inactive_file 1\ntotal_inactive_file 500\n");
+  EXPECT_EQ(Impl::available_host_memory(root), 1500U);
+  std::filesystem::remove_all(root);
+}
+
+TEST(HostPool, MoreThanIsAvailableIsRefusedThoughTheSystemWouldGrantIt) {
+  const std::size_t size = Impl::capacity({});
+  if (Impl::available_host_memory() >= size) GTEST_SKIP() << "swap makes that much available";
+  EXPECT_THAT(error_of([&] { bytes(make_instance<Host>("a"), size); }),
+              AllOf(HasSubstr("out of memory"), HasSubstr("Views hold")));
 }
 
 TEST(HostPool, TrimmingIgnoresWorkThatBeganAfterTheRelease) {

@@ -164,13 +164,12 @@ SEIRA_TEST(Progress, ARelaunchAllocatesNothingAndFencesNothing) {
   const Chain<Exec> chain{Vector<Exec, int>("chain", 100)};
   const auto policy = OrderedPolicy<Exec>(100).set_scratch_size(1, Kokkos::PerTeam(4096));
   parallel_for(instance, "first", policy, chain);
-  const PoolStats before = pool_stats<typename Exec::memory_space>();
   const ToolEvents events = observe([&] { parallel_for(instance, "again", policy, chain); });
   EXPECT_THAT(events.kernels, ElementsAre("again"));
   EXPECT_THAT(events.allocations, IsEmpty());
   EXPECT_THAT(events.local_fences, IsEmpty());
   EXPECT_THAT(events.global_fences, IsEmpty());
-  EXPECT_EQ(pool_stats<typename Exec::memory_space>().used_bytes, before.used_bytes);
+  EXPECT_EQ(events.pool_blocks, 0U);
   instance.fence();
 }
 

@@ -229,12 +229,11 @@ SEIRA_TEST(Stages, ARerunIsOneLaunchThatAllocatesNothing) {
   const Vector<Exec, unsigned> b("b", 100);
   const auto step = stage("step", 100, 8, Smooth<Exec>{a, b}).with_scratch(1, Kokkos::PerTeam(64));
   run(instance, "first", repeat(1000, step));
-  const std::size_t before = pool_stats<typename Exec::memory_space>().used_bytes;
   const ToolEvents events = observe([&] { run(instance, "long", repeat(1000, step)); });
   EXPECT_THAT(events.kernels, ElementsAre("long"));
   EXPECT_THAT(events.allocations, IsEmpty());
   EXPECT_THAT(events.local_fences, IsEmpty());
-  EXPECT_EQ(pool_stats<typename Exec::memory_space>().used_bytes, before);
+  EXPECT_EQ(events.pool_blocks, 0U);
 
   EXPECT_THAT(error_of([&] { run(instance, "", step.with_scratch(0, Kokkos::PerTeam(1 << 30))); }),
               AllOf(HasSubstr("step"), HasSubstr("level-0 scratch")));

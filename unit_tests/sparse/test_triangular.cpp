@@ -203,7 +203,9 @@ SEIRA_TEST(Triangular, ASolverThatMovesWaitsForItsOwnLastUseAlone) {
   for (const auto& instance : {second, first}) solve_on(instance);
   Gate<Exec> gate;
   gate.hold(first);
-  EXPECT_THAT(observe([&] { solve_on(second); }).allocations, IsEmpty());
+  const ToolEvents events = observe([&] { solve_on(second); });
+  EXPECT_THAT(events.allocations, IsEmpty());
+  EXPECT_EQ(events.pool_blocks, 0U);
   second.fence();
   EXPECT_TRUE(gate.holding()) << "the solve waited for later work on the old instance";
   gate.open();

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "support/tools.hpp"
 
-#include <Kokkos_Core.hpp>
+#include <Seira/instance/impl/pool.hpp>
 #include <mutex>
 
 namespace Seira::Test {
@@ -20,6 +20,16 @@ void note(std::vector<std::string>& list, const char* label) {
 
 void note_kernel(const char* label, std::uint32_t /*device*/, std::uint64_t* /*id*/) {
   note(events.kernels, label);
+}
+
+std::uint64_t pool_blocks() {
+  using Impl::MemoryKind;
+  std::uint64_t count = 0;
+  for (const MemoryKind kind :
+       {MemoryKind::Host, MemoryKind::Device, MemoryKind::Pinned, MemoryKind::Managed}) {
+    count += Impl::pool_counts(Impl::place_of(kind, -1, {"observe", ""})).allocations;
+  }
+  return count;
 }
 
 class Callbacks {
@@ -68,7 +78,9 @@ void ask_tools_for_no_fences() {
 ToolEvents observe(const std::function<void()>& work) {
   const Callbacks callbacks;
   events = {};
+  const std::uint64_t blocks = pool_blocks();
   work();
+  events.pool_blocks = pool_blocks() - blocks;
   return events;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
@@ -13,6 +14,8 @@ struct ToolEvents {
   std::vector<std::string> global_fences;
   std::vector<std::string> local_fences;
   std::vector<std::string> allocations;
+  /// Blocks that Seira's pools handed out, even if they came back at once. Tools see only Views.
+  std::uint64_t pool_blocks = 0;
   std::vector<std::string> deallocations;
   std::vector<std::string> kernels;
   /// Those that were opened inside no other.

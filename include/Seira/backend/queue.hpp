@@ -7,4 +7,5 @@
 #include <Seira/backend/gpu/queue.hpp>
 #include <Seira/backend/openmp/queue.hpp>
 #include <Seira/backend/serial/queue.hpp>
+#include <Seira/backend/threads/queue.hpp>
 #include <Seira/concepts.hpp>

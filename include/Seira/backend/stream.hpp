@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <Seira/backend/host/threads.hpp>
 #include <Seira/impl/call.hpp>
 #include <Seira/instance_options.hpp>
 
@@ -42,6 +43,14 @@ class Stream {
   [[nodiscard]] virtual bool capturing() const { return false; }
   /// Whether all work so far is complete, the application's direct launches included.
   [[nodiscard]] virtual bool idle() = 0;
+  /// False only if no kernel is running on a host instance. Unlike `idle`, it never waits.
+  [[nodiscard]] virtual bool may_be_running() noexcept { return true; }
+  /// True only if the caller is inside a kernel of this instance, whoever launched it.
+  [[nodiscard]] virtual bool runs_caller() noexcept { return false; }
+  /// The thread that has launched the running host kernel, or 0 if none is known.
+  [[nodiscard]] virtual ThreadNumber launcher() noexcept { return 0; }
+  /// Why the calling thread can never use this instance, or null if it can.
+  [[nodiscard]] virtual const char* obstacle() const noexcept { return nullptr; }
   /// A Kokkos fence, which Kokkos Tools see. Needs the Kokkos instance, so not after `detach`.
   virtual void fence(const std::string& label) = 0;
 

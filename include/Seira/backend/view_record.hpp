@@ -27,6 +27,9 @@ class ViewRecord : public Kokkos::Impl::SharedAllocationRecord<void, void> {
 
   [[nodiscard]] std::string get_label() const override { return m_label; }
 
+  /// The record at an address from `record_of`, or null if there is none or it is Kokkos's.
+  [[nodiscard]] static ViewRecord* at(std::uintptr_t address);
+
   /// Keeps the count above zero for good. Kokkos aborts if it reaches zero after finalize.
   void immortalize() { increment(this); }
 

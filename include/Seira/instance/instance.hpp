@@ -50,7 +50,7 @@ class Instance {
   /// and from now on every released View waits for this instance; prefer `submit`.
   [[nodiscard]] Exec exec() const {
     if (Impl::finalized()) Impl::Call{"Instance::exec", label()}.fail("Kokkos has been finalized");
-    queue().clock().set_exposed(true);
+    queue().expose();
     return borrowed_exec();
   }
 
@@ -83,7 +83,7 @@ class Instance {
   template <std::invocable<const Exec&> Work>
   decltype(auto) submit(const Label& label, Work&& work) const {
     const Impl::Call call{"Instance::submit", label};
-    const Impl::Operation operation(queue(), call);
+    const Impl::Operation operation(queue(), call, Impl::Operation::Kind::OpenEnded);
     const Impl::CheckScope checked(
         Impl::checking ? Impl::Check::begin_operation(queue(), call, {}, false) : nullptr);
     const Submission submission(borrowed_exec(), label);

@@ -102,4 +102,19 @@ template <class Data, class... Properties, ViewProperties Alloc, class... Shape>
   return Impl::make_ready_view<View, Impl::init_of<Alloc>>(Impl::label_for<View>(alloc), shape...);
 }
 
+/// Promises that no other instance, not even a plain Kokkos one, has unfinished work on the View's
+/// allocation, or will ever have any. Its memory is then reused without regard to their work, which
+/// Seira may have no other way to tell from a use. The checker reports a broken promise.
+template <ExecutionSpace Exec, class View>
+  requires ViewLike<View> || AnyDualView<View>
+void promise_local(const Instance<Exec>& instance, const View& view, const Label& label = "") {
+  if constexpr (AnyDualView<View>) {
+    Seira::promise_local(instance, view.view_device(), label);
+    Seira::promise_local(instance, view.view_host(), label);
+  } else {
+    Impl::promise_local(Impl::queue_of(instance), Impl::record_of(Impl::plain_view(view)),
+                        view.data(), {"promise_local", label});
+  }
+}
+
 }  // namespace Seira

@@ -5,6 +5,7 @@
 #include <Seira/instance/fence.hpp>
 #include <Seira/instance/impl/pool.hpp>
 
+#include <chrono>
 #include <cstddef>
 
 namespace Seira {
@@ -23,18 +24,27 @@ template <MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
   return Impl::pool_stats(Impl::place_of(Impl::memory_kind<Space>, device, {"pool_stats", ""}));
 }
 
-/// Gives cached memory back to the system. The host waits for the work that may still use it, and
-/// a GPU's runtime waits for the whole device when it frees.
+/// Gives cached memory back to the system, and dropped instances with all that they keep. The host
+/// waits for the work that may still use that memory, and a GPU's runtime waits for the whole
+/// device when it frees.
 template <MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
 void trim_pool(int device = -1) {
   Impl::trim_pool(Impl::place_of(Impl::memory_kind<Space>, device, {"trim_pool", ""}));
 }
 
-/// Limits a pool's cached memory, by default to an eighth of the physical memory. An allocation
-/// that would pass the cap waits for the oldest released blocks, and reuses or frees them.
+/// Limits a pool's cached memory, by default to an eighth of the physical memory. Allocations and
+/// global fences free what is over it, but only where that needs no wait.
 template <MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
 void set_pool_cap(std::size_t bytes, int device = -1) {
   Impl::set_pool_cap(Impl::place_of(Impl::memory_kind<Space>, device, {"set_pool_cap", ""}), bytes);
+}
+
+/// How long an allocation waits for dropped Views once the system has no more memory, before it
+/// throws. The default is 10 s.
+template <MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
+void set_pool_timeout(std::chrono::nanoseconds timeout, int device = -1) {
+  Impl::set_pool_timeout(Impl::place_of(Impl::memory_kind<Space>, device, {"set_pool_timeout", ""}),
+                         timeout);
 }
 
 }  // namespace Seira

@@ -33,7 +33,7 @@ int concurrency_of(const Exec& exec) {
 
 /// What the instance layer needs to know of an execution space.
 template <class Exec>
-struct Backend {
+struct GenericBackend {
   using stream_type = GenericStream<Exec>;
   static constexpr bool asynchronous = false;
   /// Whether an exception from a kernel must be caught before it leaves the kernel's threads.
@@ -47,5 +47,8 @@ struct Backend {
   /// Runs at the end of each operation.
   static void finish(const Exec& exec, const Label& label) { exec.fence(label.text()); }
 };
+
+template <class Exec>
+struct Backend : GenericBackend<Exec> {};
 
 }  // namespace Seira::Impl

@@ -26,5 +26,18 @@ class DeviceScope {
   int m_previous = 0;
 };
 
+/// While any thread captures a graph in the default mode, the runtime takes a query or an
+/// allocation by any other for a mistake, and spoils that capture. This scope exempts the caller.
+class BesideCapture {
+ public:
+  BesideCapture() noexcept { (void)SEIRA_IMPL_GPU(ThreadExchangeStreamCaptureMode)(&m_mode); }
+  BesideCapture(const BesideCapture&) = delete;
+  BesideCapture& operator=(const BesideCapture&) = delete;
+  ~BesideCapture() { (void)SEIRA_IMPL_GPU(ThreadExchangeStreamCaptureMode)(&m_mode); }
+
+ private:
+  SEIRA_IMPL_GPU(StreamCaptureMode) m_mode = SEIRA_IMPL_GPU(StreamCaptureModeRelaxed);
+};
+
 }  // namespace Seira::Impl::Gpu
 #endif

@@ -13,9 +13,15 @@ class HostStream final : public CountedStream<Exec> {
  public:
   using CountedStream<Exec>::CountedStream;
 
-  [[nodiscard]] bool idle() override {
-    return std::unique_lock(this->internal().m_instance_mutex, std::try_to_lock).owns_lock();
+  [[nodiscard]] bool idle() override { return !may_be_running(); }
+  [[nodiscard]] bool may_be_running() noexcept override {
+    return runs_caller() || !std::unique_lock(mutex(), std::try_to_lock).owns_lock();
   }
+  [[nodiscard]] bool runs_caller() noexcept override { return held_by_caller(mutex()); }
+  [[nodiscard]] ThreadNumber launcher() noexcept override { return holder_of(mutex()); }
+
+ private:
+  [[nodiscard]] std::mutex& mutex() const noexcept { return this->internal().m_instance_mutex; }
 };
 
 template <class Exec>

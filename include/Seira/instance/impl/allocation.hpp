@@ -13,14 +13,12 @@ namespace Seira::Impl {
 /// The record of a managed View. Its end releases the block.
 class Allocation final : public ViewRecord {
  public:
-  Allocation(const char* space, const std::string& label, Place place, PooledMemory block,
-             std::size_t bytes);
+  Allocation(const char* space, const std::string& label, PooledMemory block, std::size_t bytes);
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;
   ~Allocation() override;
 
-  /// `destroy` ends the elements' lives, once no work can be using them.
-  void set_destructor(std::function<void()> destroy) { m_destroy = std::move(destroy); }
+  [[nodiscard]] PooledMemory& block() noexcept { return m_block; }
 
   /// `take` gets the memory when the last View lets go, in place of the pool.
   void set_receiver(std::function<void(PooledMemory)> take) { m_take = std::move(take); }
@@ -28,16 +26,14 @@ class Allocation final : public ViewRecord {
  private:
   friend void close_allocations();
 
-  Place m_place;
   PooledMemory m_block;
   std::function<void(PooledMemory)> m_take;
-  std::function<void()> m_destroy;
   Allocation* m_previous = nullptr;
   Allocation* m_next = nullptr;
 };
 
-/// Runs the element destructors that are due. Does nothing inside a kernel or an operation.
-void destroy_released_elements();
+/// `promise_local` for the View with this record, which may be 0 or one of Kokkos's.
+void promise_local(Queue& queue, std::uintptr_t record, const void* data, const Call& call);
 /// At finalize: makes the Views that are still alive harmless to drop.
 void close_allocations();
 

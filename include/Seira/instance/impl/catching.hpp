@@ -67,7 +67,7 @@ class Catching {
     try {
       m_holder.get_functor()(std::forward<Args>(args)...);
     } catch (...) {
-      if (m_exception == nullptr) throw;
+      if (m_exception == nullptr) std::terminate();
       m_exception->capture();
     }
   }

@@ -77,6 +77,9 @@ void released(const void* data);
 /// Tells it of the extents of a new View, by which it knows the subviews in a functor.
 void learn_shape(const Access& whole);
 
+/// No other instance may use the allocation that holds `data`.
+void promise_local(Queue& queue, const void* data, const Call& call);
+
 /// The View is its own mirror. If `in_step`, a GPU would now have the same values in both.
 void mirrored(const Region& view, bool in_step = false);
 /// The accesses that a copy of a View onto itself would make if its mirror were an allocation of

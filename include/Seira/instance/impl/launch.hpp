@@ -8,13 +8,12 @@
 #include <Seira/impl/whole_number.hpp>
 #include <Seira/instance/impl/call_scope.hpp>
 #include <Seira/instance/impl/catching.hpp>
+#include <Seira/instance/impl/first_launch.hpp>
 #include <Seira/instance/instance.hpp>
 
-#include <atomic>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
 #include <string>
 #include <type_traits>
 #include <typeinfo>
@@ -125,18 +124,14 @@ void search_kernel(Uses& uses, const Work& work, const Functor& functor) {
   uses.search(functor);
 }
 
-/// Calls `launch`, which starts a Kokkos kernel, within an `Operation` that the caller holds.
-template <class Exec, class Launch>
-void run_kernel(const Exec& exec, bool teams, const Call& call, const Launch& launch) {
+/// Calls `launch`, which starts a kernel of `Functor`, within an `Operation` that the caller holds.
+template <class Functor, class Exec, class Launch>
+void run_kernel(const Instance<Exec>& instance, bool teams, const Call& call,
+                const Launch& launch) {
   if constexpr (Backend<Exec>::asynchronous) {
-    // Kokkos fills an unguarded table at a kernel's first launch.
-    static std::atomic<bool> launched{false};
-    static std::mutex first_launch;
-    std::unique_lock lock(first_launch, std::defer_lock);
-    if (!launched.load(std::memory_order_acquire)) lock.lock();
-    launch();
-    if (lock) launched.store(true, std::memory_order_release);
+    LaunchGuard<Functor>::run(queue_of(instance).stream().device(), launch);
   } else {
+    const Exec& exec = InstanceAccess::exec(instance);
     if (const char* obstacle = Backend<Exec>::launch_obstacle(exec, teams)) call.fail(obstacle);
     const KernelScope kernel;
     launch();
@@ -159,10 +154,10 @@ void dispatch(const Instance<Exec>& instance, const Call& call, const Work& work
     bool alone = true;
     if constexpr (teams) alone = policy.team_size() <= 1;
     const auto body = catching<Values, decltype(policy)>(functor, alone ? &exception : nullptr);
-    run_kernel(exec, teams, call, [&] { launch(policy, body); });
+    run_kernel<Functor>(instance, teams, call, [&] { launch(policy, body); });
     exception.rethrow();
   } else {
-    run_kernel(exec, teams, call, [&] { launch(policy, functor); });
+    run_kernel<Functor>(instance, teams, call, [&] { launch(policy, functor); });
   }
 }
 

@@ -61,14 +61,14 @@ void construct_elements(const Instance<Exec>& instance, const Call& call, Alloca
   if constexpr (Kind != MemoryKind::Device &&
                 (How == Init::OnHost || !plain || (gpu && Kind != MemoryKind::Managed))) {
     std::uninitialized_value_construct_n(data, count);
-    if (!plain) record.set_destructor([data, count] { std::destroy_n(data, count); });
+    if (!plain) record.block().set_destructor([data, count] { std::destroy_n(data, count); });
   } else if constexpr (gpu && plain && std::is_trivially_default_constructible_v<T>) {
     const Operation operation(queue_of(instance), call);
     zero_bytes(queue_of(instance).stream(), data, count * sizeof(T));
   } else {
     apply_on(instance, call, box, Construct<T>{data});
     if constexpr (!plain) {
-      record.set_destructor(
+      record.block().set_destructor(
           [data, box, label = call.label, device = queue_of(instance).stream().device()] {
             const Call release{"destroy", label};
             const auto service = service_instance<Exec>(release, device);
@@ -110,7 +110,7 @@ View pooled_view(const Instance<Exec>& instance, const Call& call,
                                                  : Place{kind};
   const std::size_t count = View(static_cast<T*>(nullptr), layout).span();
   auto* const record =
-      new Allocation(View::memory_space::name(), call.label.text(), place,
+      new Allocation(View::memory_space::name(), call.label.text(),
                      allocate_pooled(place, count * sizeof(T), &queue, call), count * sizeof(T));
   View view = adopt(View(static_cast<T*>(record->data()), layout), record);
   if constexpr (How != Init::None) {

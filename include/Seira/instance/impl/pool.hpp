@@ -4,7 +4,10 @@
 #include <Seira/backend/memory.hpp>
 #include <Seira/instance/impl/registry.hpp>
 
+#include <chrono>
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <utility>
 
 namespace Seira {
@@ -14,14 +17,13 @@ struct PoolStats;
 namespace Seira::Impl {
 
 class Pool;
-struct Slab;
+struct Block;
 
 /// A piece of pool memory. Dropping it releases the memory, which never waits.
 class PooledMemory {
  public:
   PooledMemory() = default;
-  PooledMemory(Pool& pool, Slab& slab, void* data, Time born) noexcept
-      : m_pool(&pool), m_slab(&slab), m_data(data), m_born(born) {}
+  PooledMemory(Pool& pool, Block& block) noexcept;
   PooledMemory(PooledMemory&& other) noexcept { swap(other); }
   PooledMemory& operator=(PooledMemory&& other) noexcept {
     PooledMemory(std::move(other)).swap(*this);
@@ -30,28 +32,35 @@ class PooledMemory {
   ~PooledMemory();
 
   [[nodiscard]] void* data() const noexcept { return m_data; }
-  [[nodiscard]] Time born() const noexcept { return m_born; }
+
+  /// `destroy` ends the elements' lives after the release, once no work can be using them.
+  void set_destructor(std::function<void()> destroy);
+  /// Promises that no other queue uses it. False if it has been promised to another.
+  bool keep_local(const Queue& queue) noexcept;
 
  private:
   void swap(PooledMemory& other) noexcept {
     std::swap(m_pool, other.m_pool);
-    std::swap(m_slab, other.m_slab);
+    std::swap(m_block, other.m_block);
     std::swap(m_data, other.m_data);
-    std::swap(m_born, other.m_born);
   }
 
   Pool* m_pool = nullptr;
-  Slab* m_slab = nullptr;
+  Block* m_block = nullptr;
   void* m_data = nullptr;
-  Time m_born = 0;
 };
 
 /// Memory for work on `queue`. Device memory may still be in use by earlier work on that queue;
 /// all other memory, and all memory for a null queue, is free at once.
 PooledMemory allocate_pooled(Place place, std::size_t bytes, const Queue* queue, const Call& call);
 
-/// Whether unfinished work on any known instance may still use memory of this place and life.
-bool may_be_in_use(Place place, Lifespan life, const Queue* except = nullptr);
+/// The same for memory that no other queue will use.
+PooledMemory allocate_local(Place place, std::size_t bytes, const Queue& queue, const Call& call);
+
+/// Runs the element destructors that are due. Does nothing inside a kernel or an operation.
+void destroy_released_elements();
+/// Has every pool give back what is over its cap, as far as that needs no wait.
+void keep_pools_to_their_caps();
 
 /// False under `SEIRA_POOL=off`.
 bool pool_enabled(const Call& call);
@@ -59,6 +68,17 @@ bool pool_enabled(const Call& call);
 PoolStats pool_stats(Place place);
 void trim_pool(Place place);
 void set_pool_cap(Place place, std::size_t bytes);
+void set_pool_timeout(Place place, std::chrono::nanoseconds timeout);
+
+/// For tests: how many blocks a pool has ever handed out, and how many of those calls waited.
+struct PoolCounts {
+  std::uint64_t allocations = 0;
+  std::uint64_t waits = 0;
+};
+PoolCounts pool_counts(Place place);
+/// For tests: has a pool act as if the system had only so many bytes for it.
+void set_pool_limit(Place place, std::size_t bytes);
+
 /// Frees all cached memory for good, once all work is complete.
 void close_pools();
 

@@ -25,6 +25,8 @@ class Coverage {
  public:
   void add(const std::shared_ptr<FailureLog>& log, std::uint64_t launch);
   void add(const Coverage& other);
+  /// As `add`, in constant time, for a log that it does not have yet.
+  void append(const std::shared_ptr<FailureLog>& log, std::uint64_t launch);
   /// Throws the covered failures that no wait had thrown at time `since`.
   void throw_failures(Time since) const;
 
@@ -69,16 +71,29 @@ class Queue : public std::enable_shared_from_this<Queue> {
   [[nodiscard]] StreamClock& clock() noexcept { return m_clock; }
   [[nodiscard]] FailureLog& failures() const noexcept { return *m_failures; }
 
+  /// Notes that the application can launch on the Kokkos instance directly.
+  void expose() noexcept;
+
+  /// What messages call it, such as `instance "compute"`.
+  [[nodiscard]] std::string name() const;
+  void set_label(const std::string& label);
+
   /// Under the checker's own lock.
   [[nodiscard]] std::shared_ptr<Check::Track>& track() noexcept { return m_track; }
 
   /// These need an `Operation` on this queue.
   [[nodiscard]] Coverage& coverage() noexcept { return m_coverage; }
   std::uint64_t count_launch();
+  /// Appends the queue's own launches alone.
+  void append_launches(Coverage& coverage) const;
   [[nodiscard]] std::unique_ptr<QueueWorkspace>& workspace() noexcept { return m_workspace; }
 
   /// The local fence.
   void fence(const Call& call);
+
+  /// Call before waiting for this queue. An OpenMP worker cannot tell whose region it is in, so it
+  /// waits some seconds for a plain Kokkos kernel here, and then throws as if it were inside it.
+  void refuse_if_inside_kernel(const Call& call);
 
   /// Frees the memory that its kernels used, once all its work is complete for good.
   void close();
@@ -92,6 +107,11 @@ class Queue : public std::enable_shared_from_this<Queue> {
   StreamClock m_clock;
   std::shared_ptr<FailureLog> m_failures = std::make_shared<FailureLog>();
 
+  mutable std::mutex m_label_mutex;
+  std::string m_label;
+  /// The thread whose plain kernel a worker has already waited for in vain.
+  std::atomic<ThreadNumber> m_overdue_launcher{0};
+
   std::shared_ptr<Check::Track> m_track;
   std::mutex m_order;
   Coverage m_coverage;
@@ -101,7 +121,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
 /// The queue whose order the calling thread holds, or null.
 Queue* current_operation() noexcept;
-/// Whether the caller runs inside a host kernel that Seira launched.
+/// Whether the caller runs inside a host kernel, as far as Seira can tell.
 bool inside_kernel() noexcept;
 
 /// Throws if the threading model forbids the calling thread a fundamental operation: on `queue`,
@@ -111,8 +131,9 @@ void check_callable(const Queue* queue, const Call& call);
 /// Holds a queue's order for one fundamental operation. It nests on the same queue.
 class Operation {
  public:
-  /// An `Observes` operation submits nothing that could use memory.
-  enum class Kind : std::uint8_t { Submits, Observes };
+  /// An `Observes` operation submits nothing that could use memory. An `OpenEnded` one hands the
+  /// instance to the application's code.
+  enum class Kind : std::uint8_t { Submits, Observes, OpenEnded };
 
   Operation(Queue& queue, const Call& call, Kind kind = Kind::Submits);
   Operation(const Operation&) = delete;

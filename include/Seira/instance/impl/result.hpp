@@ -66,7 +66,7 @@ class Staged {
   using Space = Kokkos::SharedHostPinnedSpace;
 
   Staged(Queue& queue, std::size_t count, const Call& call)
-      : m_block(allocate_pooled(shared_place(queue.stream()), count * sizeof(T), &queue, call)),
+      : m_block(allocate_local(shared_place(queue.stream()), count * sizeof(T), queue, call)),
         m_count(count) {}
 
   [[nodiscard]] T* data() const { return static_cast<T*>(m_block.data()); }

@@ -12,14 +12,9 @@ namespace Seira::Impl {
 
 /// Logical time, one for the process. Allocations, releases and failure reports advance it.
 using Time = std::uint64_t;
+inline constexpr Time forever = std::numeric_limits<Time>::max();
 Time current_time() noexcept;
 Time advance_time() noexcept;
-
-/// When a block of memory was handed out and when it came back.
-struct Lifespan {
-  Time born = 0;
-  Time released = 0;
-};
 
 /// How far a stream has come, in logical time. The pool asks this in place of the stream, so a
 /// release needs no call into the back end at all.
@@ -27,8 +22,9 @@ class StreamClock {
  public:
   StreamClock(Stream& stream, bool exposed);
 
-  /// Called by the thread that holds the stream's order.
-  void begin_operation() noexcept;
+  /// Called by the thread that holds the stream's order. An `open_ended` operation runs the
+  /// application's own code, which may launch on Views that are made meanwhile.
+  void begin_operation(bool open_ended) noexcept;
   void end_operation() noexcept;
 
   /// Whether the application can launch on the stream behind Seira's back.
@@ -36,21 +32,27 @@ class StreamClock {
   void set_exposed(bool exposed) noexcept { m_exposed.store(exposed); }
   [[nodiscard]] bool asynchronous() const noexcept { return m_asynchronous; }
 
-  /// Whether, as far as is known, unfinished work on the stream may use a block of this life.
-  [[nodiscard]] bool may_use(Lifespan life) const noexcept;
-  /// Learns what can be learnt from the stream without waiting.
-  void poll();
+  /// Whether unfinished work on the stream may use a block that was handed out at `born`, and is
+  /// being released now.
+  [[nodiscard]] bool may_use(Time born) const noexcept;
+  /// Whether all work that was submitted before `time` is known to be complete.
+  [[nodiscard]] bool passed(Time time) const noexcept { return m_done.load() >= time; }
+  /// Learns what can be learnt from the stream without waiting. True if it has no work left.
+  bool poll();
+  /// `Stream`'s members of these names, but safe while the Kokkos instance is being destroyed.
+  [[nodiscard]] bool runs_caller();
+  [[nodiscard]] ThreadNumber launcher();
   /// Notes that all work submitted before `time` is complete.
   void completed(Time time) noexcept;
   /// Stops all calls into the stream, which is about to go.
   void stop_polling();
 
  private:
-  static constexpr Time running = std::numeric_limits<Time>::max();
-
   Stream& m_stream;
   bool m_asynchronous;
   std::atomic<bool> m_exposed;
+  /// The time up to which the latest operation can have seen Views: `forever` while it can still
+  /// see more, and 0 once it has ended on a host.
   std::atomic<Time> m_last_operation{0};
   std::atomic<Time> m_done{0};
   /// A poll found a host stream busy, so the end of its operation polls again.

@@ -103,14 +103,13 @@ void launch_kernel(const Instance<Exec>& instance, const Call& call, const Polic
   Queue& queue = queue_of(instance);
   const Exec& exec = InstanceAccess::exec(instance);
   const Framer<Exec> framer(instance, call, describe_launch_failure);
-  run_kernel(exec, true, call, [&] {
+  run_kernel<Job>(instance, true, call, [&] {
     Geometry geometry = geometry_of(exec, queue.stream().device(), policy, kernel, call);
     const auto teams = static_cast<int>(std::min<std::int64_t>(
         policy.blocks(), std::min(geometry.resident_teams, policy.max_teams())));
-    PooledMemory level_one;
     if (TeamBackend<Exec>::own_level_one)
-      level_one = framer.workspace().allocate(geometry.scratch.bytes[1] * teams, call);
-    geometry.scratch.level_one = static_cast<char*>(level_one.data());
+      geometry.scratch.level_one =
+          framer.workspace().level_one(geometry.scratch.bytes[1] * teams, call);
     kernel.frame = framer.frame(policy.blocks(), teams, geometry.resident_teams, geometry.scratch);
     follow_policy(kernel.frame.protocol, policy);
     Kokkos::parallel_for(

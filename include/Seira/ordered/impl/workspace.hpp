@@ -28,6 +28,9 @@ class Workspace final : public QueueWorkspace {
   /// At least `bytes` for the next launch alone, with whatever the last one left in it.
   [[nodiscard]] char* launch_memory(std::size_t bytes, const Call& call);
 
+  /// The same for its teams' level-1 scratch; null if no launch has needed any.
+  [[nodiscard]] char* level_one(std::size_t bytes, const Call& call);
+
   /// Memory for kernels that are submitted while the result lives; null for no bytes.
   [[nodiscard]] PooledMemory allocate(std::size_t bytes, const Call& call);
   /// Fills such memory, after the work already on the instance. `from` may be dropped on return.
@@ -47,6 +50,13 @@ class Workspace final : public QueueWorkspace {
   void leave_serials(std::int64_t count);
 
  private:
+  /// Memory that only grows.
+  struct Kept {
+    PooledMemory memory;
+    std::size_t bytes = 0;
+  };
+  char* at_least(Kept& kept, std::size_t bytes, const Call& call);
+
   Queue& m_queue;
   Place m_place;
   Protocol m_protocol;
@@ -55,8 +65,8 @@ class Workspace final : public QueueWorkspace {
 
   std::shared_ptr<MailboxList> m_mailboxes = std::make_shared<MailboxList>();
   MailboxWords m_shared_mailbox;
-  PooledMemory m_launch_memory;
-  std::size_t m_launch_bytes = 0;
+  Kept m_launch_memory;
+  Kept m_level_one;
   std::shared_ptr<void> m_graphs;
 };
 

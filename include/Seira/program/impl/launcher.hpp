@@ -76,10 +76,10 @@ class Launcher {
 
   /// For a kernel whose teams draw `blocks` tickets.
   [[nodiscard]] KernelFrame<Exec> frame(const KernelPlan& plan, std::int64_t blocks,
-                                        const PooledMemory& level_one) const {
+                                        char* level_one) const {
     const auto& bytes = plan.footprint.scratch;
     return framer.frame(blocks, std::min(plan.teams, max_teams), plan.resident_teams,
-                        {{bytes[0], bytes[1]}, static_cast<char*>(level_one.data())});
+                        {{bytes[0], bytes[1]}, level_one});
   }
 
   /// Calls `send(call, memory)`, where `memory` must live until the call is submitted.
@@ -103,8 +103,9 @@ class Launcher {
   void launch(const KernelCall& packed, const ShortText* stage) const {
     const bool named = stage != nullptr && Kokkos::Tools::profileLibraryLoaded();
     const std::string& label = call.label.text();
-    run_kernel(exec(), true, call,
-               [&] { Launch::launch(exec(), named ? label + "/" + stage->str() : label, packed); });
+    run_kernel<Launch>(instance, true, call, [&] {
+      Launch::launch(exec(), named ? label + "/" + stage->str() : label, packed);
+    });
     framer.throw_host_failure();
   }
 };

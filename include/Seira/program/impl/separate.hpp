@@ -93,7 +93,8 @@ class Separate {
     if (!take_memory(plan, job.launch)) return;
     std::int64_t blocks = plan.teams;
     if constexpr (Stage::impl_traits.has_ordered_stage) blocks = bound.work.policy.blocks();
-    KernelFrame<Exec> frame = m_launcher.frame(plan, blocks, m_level_one);
+    KernelFrame<Exec> frame =
+        m_launcher.frame(plan, blocks, static_cast<char*>(m_level_one.data()));
     if constexpr (Stage::impl_traits.has_ordered_stage)
       follow_policy(frame.protocol, bound.work.policy);
     send<Bounds>(job, frame, plan.shape, &label);

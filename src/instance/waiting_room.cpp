@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include "waiting_room.hpp"
+
+#include <algorithm>
+
+namespace Seira::Impl {
+
+namespace {
+
+bool released_later(const Block* one, const Block* other) {
+  return one->released > other->released;
+}
+
+}  // namespace
+
+void poll_each(Queues& queues, const Queue* except) {
+  std::ranges::sort(queues);
+  queues.erase(std::unique(queues.begin(), queues.end()), queues.end());
+  for (const auto& queue : queues) {
+    if (queue.get() != except) queue->clock().poll();
+  }
+}
+
+bool WaitingRoom::admit(Block& block) {
+  std::erase_if(block.holders,
+                [&](const auto& queue) { return queue->clock().passed(block.released); });
+  if (block.holders.empty()) return false;
+  const Queue* const queue = block.holders.back().get();
+  const bool alone = block.holders.size() == 1;
+  auto line = std::ranges::find_if(
+      m_lines, [&](const Line& each) { return each.queue == queue && each.alone == alone; });
+  if (line == m_lines.end()) {
+    line = std::ranges::find_if(m_lines, [](const Line& each) { return each.blocks.empty(); });
+    if (line == m_lines.end()) line = m_lines.emplace(line);
+    line->queue = queue;
+    line->alone = alone;
+  }
+  line->blocks.push_back(&block);
+  std::ranges::push_heap(line->blocks, released_later);
+  ++m_count;
+  return true;
+}
+
+Block* WaitingRoom::pop(Line& line) {
+  std::ranges::pop_heap(line.blocks, released_later);
+  Block* const block = line.blocks.back();
+  line.blocks.pop_back();
+  --m_count;
+  return block;
+}
+
+Block* WaitingRoom::next_free() {
+  // `admit` may add lines, so this goes by index.
+  for (std::size_t i = 0; i < m_lines.size(); ++i) {
+    while (!m_lines[i].blocks.empty()) {
+      const Block& first = *m_lines[i].blocks.front();
+      if (!first.holders.back()->clock().passed(first.released)) break;
+      Block* const block = pop(m_lines[i]);
+      if (!admit(*block)) return block;
+    }
+  }
+  // A few empty lines stay, so that a loop over temporaries allocates nothing.
+  constexpr std::size_t kept_lines = 8;
+  if (m_lines.size() > kept_lines)
+    std::erase_if(m_lines, [](const Line& line) { return line.blocks.empty(); });
+  return nullptr;
+}
+
+Block* WaitingRoom::take_from(const Queue* queue) {
+  for (Line& line : m_lines) {
+    if (line.queue != queue || !line.alone || line.blocks.empty()) continue;
+    Block* const block = pop(line);
+    block->holders.clear();
+    return block;
+  }
+  return nullptr;
+}
+
+void WaitingRoom::list_holders(Queues& queues) const {
+  for (const Line& line : m_lines) {
+    if (line.blocks.empty()) continue;
+    const Queues& holders = line.blocks.front()->holders;
+    queues.insert(queues.end(), holders.begin(), holders.end());
+  }
+}
+
+void WaitingRoom::for_each(const std::function<void(const Block&)>& visit) const {
+  for (const Line& line : m_lines) {
+    for (const Block* block : line.blocks) visit(*block);
+  }
+}
+
+}  // namespace Seira::Impl

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: Apache-2.0
+// Dropped instances, finalize hooks, and the first launch of a kernel.
+
+#include <Seira/ordered/parallel_for.hpp>
+#include <map>
+
+#include "instance/pool_support.hpp"
+
+namespace Seira::Test {
+
+SEIRA_SUITE(Lifetimes);
+
+template <class Exec>
+struct UsesScratch {
+  KOKKOS_FUNCTION void operator()(const OrderedMember<Exec>& /*block*/) const {}
+};
+
+/// Makes instances that all live at once, and gives each a workspace.
+template <class Exec>
+std::vector<Instance<Exec>> many_instances(int count) {
+  std::vector<Instance<Exec>> all;
+  for (int i = 0; i < count; ++i) {
+    all.push_back(make_instance<Exec>("many", {.threads = 1}));
+    parallel_for(all.back(), "work",
+                 OrderedPolicy<Exec>(2, 1).set_scratch_size(1, Kokkos::PerTeam(8)),
+                 UsesScratch<Exec>());
+    all.back().fence();
+  }
+  return all;
+}
+
+SEIRA_TEST(Lifetimes, FewDroppedInstancesAreKeptAndTrimmingTakesThemAll) {
+  const TestPool<Exec> pool;
+  const std::size_t known = Impl::known_queues()->size();
+  auto all = many_instances<Exec>(60);
+  const Event event = all.front().record();
+  const std::weak_ptr<Impl::Queue> last = Impl::queue_of(all.back()).weak_from_this();
+  all.clear();
+  EXPECT_LE(Impl::known_queues()->size() + Impl::spare_queue_count(), known + 16);
+  fence();
+  EXPECT_EQ(Impl::known_queues()->size(), known);
+  EXPECT_EQ(Impl::spare_queue_count(), 8U);
+  pool.trim();
+  EXPECT_EQ(Impl::spare_queue_count(), 0U);
+  EXPECT_TRUE(last.expired());
+  EXPECT_EQ(pool.reserved(), 0U);
+  event.wait();
+  EXPECT_TRUE(event.ready());
+}
+
+SEIRA_TEST(Lifetimes, DroppingInstancesWaitsForNoOtherAndTheyLeaveTheList) {
+  const auto busy = make_instance<Exec>("busy");
+  const std::size_t known = Impl::known_queues()->size();
+  auto all = many_instances<Exec>(60);
+  Gate<Exec> gate;
+  gate.hold(busy);
+  all.clear();
+  EXPECT_TRUE(gate.holding());
+  EXPECT_LE(Impl::known_queues()->size(), known + 8);
+  gate.open();
+  fence();
+  EXPECT_EQ(Impl::spare_queue_count(), 8U);
+}
+
+SEIRA_TEST(Lifetimes, AFinalizeHookFromBeforeSeirasFirstCallCanUseIt) {
+  const auto finalize = [] {
+    static int seen = 0;
+    static std::optional<Instance<Exec>> kept;
+    Kokkos::push_finalize_hook([] {
+      const auto v = make_view<int*>(*kept, "late", 1);
+      slow_add(*kept, v, v, 5, 0);
+      seen = read(*kept, v).front();
+      fence();
+    });
+    kept = make_instance<Exec>("kept");
+    Kokkos::finalize();
+    const PoolStats stats = pool_stats<typename Exec::memory_space>();
+    std::_Exit(seen == 5 && stats.reserved_bytes == 0 ? 0 : 1);
+  };
+  EXPECT_EXIT(finalize(), testing::ExitedWithCode(0), "");
+}
+
+/// The map stands for Kokkos's table of one kernel. Launches of different types fill it, for
+/// different devices, while others read it.
+TEST(FirstLaunches, ShareOneLockForEachFunctor) {
+  struct Functor {};
+  std::map<int, int> table;
+  std::atomic<int> filling = 0;
+  std::atomic<int> overlaps = 0;
+  const auto use_table = [&](int device) {
+    overlaps += filling;
+    if (table.contains(device)) return;
+    ++filling;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    table[device] = 1;
+    --filling;
+  };
+  on_threads(4, [&](int thread) {
+    for (int i = 0; i < 64; ++i) {
+      const int device = i % 8;
+      if (thread % 2 == 0) {
+        Impl::LaunchGuard<Functor>::run(device, [&] { use_table(device); });
+      } else {
+        Impl::LaunchGuard<Functor>::run(device, [&] { use_table(device); });
+      }
+    }
+  });
+  EXPECT_EQ(overlaps, 0);
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+TEST(CudaLifetimes, ThePoolDisturbsNoCaptureOfAnotherThread) {
+  using Exec = Kokkos::Cuda;
+  const auto a = make_instance<Exec>("a");
+  const auto cell = make_view<int*, Exec>("cell", 1);
+  const Instance<Exec> null_stream{Exec(cudaStream_t{})};
+  for (const Exec& exec : {Exec(), make_instance<Exec>("captured").exec()}) {
+    std::atomic<bool> done = false;
+    std::jthread allocating([&] {
+      for (std::size_t i = 0; !done; ++i) bytes(a, (2 + i % 3) * mebibyte);
+    });
+    int spoilt = 0;
+    for (int i = 0; i < 3000; ++i) {
+      cudaGraph_t graph = nullptr;
+      const cudaStream_t stream = exec.cuda_stream();
+      ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+      (void)cudaMemsetAsync(cell.data(), 0, sizeof(int), stream);
+      spoilt += cudaStreamEndCapture(stream, &graph) == cudaSuccess ? 0 : 1;
+      if (graph != nullptr) (void)cudaGraphDestroy(graph);
+      (void)cudaGetLastError();
+      dawdle(i % 20);
+    }
+    done = true;
+    EXPECT_EQ(spoilt, 0);
+  }
+}
+#endif
+
+}  // namespace Seira::Test
