@@ -43,6 +43,12 @@ bool views(const Seira::Instance<>& a) {
   return host(n - 1, 2) == 1.5 && host(n, 2) == 0;
 }
 
+bool temporaries(const Seira::Instance<>& a) {
+  const auto scratch = Seira::make_view<double*>(a, "scratch", n);
+  Seira::promise_local(a, scratch);  // no other instance holds it once it is dropped
+  return read(a, scratch).back() == 0;
+}
+
 struct Double {
   Numbers u;
 
@@ -194,7 +200,8 @@ bool declarations(const Seira::Instance<>& a, const Seira::Instance<>& b) {
 int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const auto a = Seira::make_instance("a");
-  return Example::verdict(instances(Exec()) && views(a) && programs(a) && concurrent_parts(a) &&
-                          block_stages(a) && scans(a) && wavefronts(a) && sparse(a) &&
-                          ordered_stages(a) && declarations(a, Seira::make_instance("b")));
+  return Example::verdict(instances(Exec()) && views(a) && temporaries(a) && programs(a) &&
+                          concurrent_parts(a) && block_stages(a) && scans(a) && wavefronts(a) &&
+                          sparse(a) && ordered_stages(a) &&
+                          declarations(a, Seira::make_instance("b")));
 }

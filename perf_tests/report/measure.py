@@ -92,6 +92,8 @@ def jobs(
         # The threads that this one starts would inherit a binding, and so share one core.
         unbound = {"OMP_PROC_BIND": "false"} if name == "instance" else {}
         yield name, [*benchmark(name, name), "--benchmark_enable_random_interleaving"], unbound
+    # Its baselines come first, while the process is fresh.
+    yield "pool", benchmark("pool", "pool"), {"OMP_PROC_BIND": "false"}
     for name in ["program", "applications"]:
         chosen = "--benchmark_filter=-mode:[12]|fused|separate|kokkos_"
         yield f"{name}_pair", [*benchmark(name, f"{name}_pair"), chosen], {"OMP_NUM_THREADS": "2"}

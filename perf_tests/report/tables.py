@@ -124,6 +124,34 @@ def growth_table(gpu: Results) -> str:
     return table(head, rows, words=2)
 
 
+def pool_table(gpu: Results, cpu: Results) -> str:
+    def reserved(beside: str, most: float) -> Callable[[Results], str]:
+        name = f"pool:temporaries/{beside}"
+        return lambda results: (
+            f"{at_most(results.best(name, 'peak_reserved') / (128 << 20), most)}"
+            f" ({microseconds(results.best(name))} µs)"
+        )
+
+    def growth(name: str, base: str, most: float) -> Callable[[Results], str]:
+        return lambda results: (
+            f"{at_most(results.best(f'pool:{name}') / results.best(f'pool:{base}'), most)}"
+            f" ({microseconds(results.best(f'pool:{name}'))} µs)"
+        )
+
+    beside, dropped = "memory for temporaries beside", "after 2000 dropped instances"
+    cases = [
+        (f"{beside} a made instance", "4", reserved("made", 4)),
+        (f"{beside} the default instance", "", reserved("default", float("inf"))),
+        ("the same with `promise_local`", "4", reserved("promised", 4)),
+        (f"`make_view` {dropped}", "2", growth("view/dropped", "view/fresh", 2)),
+        (f"`Seira::fence` {dropped}", "2", growth("fence/dropped", "fence/fresh", 2)),
+        ("`make_view` in a fragmented pool", "2", growth("view/fragmented", "view/fresh", 2)),
+        ("finalize after 400,000 Views", "12", growth("finalize/400000", "finalize/40000", 12)),
+    ]
+    rows = [[title, cell(gpu), cell(cpu), most] for title, most, cell in cases]
+    return table(["Case", "GPU, times", "CPU, times", "At most"], rows)
+
+
 def cost_table(gpu: Results, cpu: Results) -> str:
     exchange = "halo_step/no_interior"
     costs = {
@@ -196,6 +224,7 @@ def makers(gpu: Results, cpu: Results) -> dict[str, Callable[[], str]]:
         "gmres": lambda: gmres_table(gpu),
         "matrices": lambda: matrix_table(gpu),
         "growth": lambda: growth_table(gpu),
+        "pool": lambda: pool_table(gpu, cpu),
         "costs": lambda: cost_table(gpu, cpu),
         "model": lambda: model_table(gpu),
         "machines": lambda: machine_table(gpu, cpu),

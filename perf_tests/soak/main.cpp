@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <unistd.h>
+
 #include <atomic>
 #include <cstdio>
+#include <fstream>
 #include <future>
+#include <optional>
 
 #include "soak/workloads.hpp"
 #include "support/arguments.hpp"
@@ -13,21 +17,46 @@ using namespace Seira::Perf;
 
 constexpr const char* usage = R"(usage: seira_soak [--blocks N]
 
-Runs ordered kernels, programs, scans and solves on four instances at once, and checks every result,
-until the kernels alone have run N blocks (default 1000000000). Start it twice to make two processes
-compete. The exit status is 0 if all results are right, 1 if one is wrong, and 2 on an error.
+Runs ordered kernels, programs, scans and solves on four instances at once, while other instances
+and Views come and go. It checks every result, until the kernels alone have run N blocks (default
+1000000000), and prints the memory that it holds after each tenth of that. Start it twice to make two
+processes compete. The exit status is 0 if all is well, 1 if a result is wrong or if memory has grown
+by more than a tenth and 64 MiB in the second half, and 2 on an error.
 )";
+
+/// In MiB.
+struct Memory {
+  double process = 0;
+  double pool = 0;
+
+  static Memory now() {
+    constexpr double mebibyte = 1 << 20;
+    double all_pages = 0;
+    double resident_pages = 0;
+    std::ifstream("/proc/self/statm") >> all_pages >> resident_pages;
+    return {resident_pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / mebibyte,
+            static_cast<double>(Seira::pool_stats().reserved_bytes) / mebibyte};
+  }
+
+  [[nodiscard]] bool has_grown_from(const Memory& earlier) const {
+    return process > 1.1 * earlier.process + 64 || pool > 1.1 * earlier.pool + 64;
+  }
+};
 
 int soak(std::int64_t blocks) {
   constexpr int instances = 4;
   const std::int64_t rounds = (blocks - 1) / Workloads::kernel_blocks + 1;
   const Csr grid = grid_matrix(27, Workloads::gpu ? 48 : 16);
   std::atomic<std::int64_t> started = 0;
+  std::optional<Memory> tenths[11];
   const auto work = [&] {
     const Workloads own(Seira::make_instance("soak"), grid);
     std::int64_t wrong = 0;
     for (std::int64_t round = ++started; round <= rounds; round = ++started) {
-      wrong += own.kernel(round) + own.program(round) + own.scan(round) + own.solve(round);
+      wrong += own.kernel(round) + own.program(round) + own.scan(round) + own.solve(round) +
+               own.churn(round);
+      const std::int64_t tenth = 10 * round / rounds;
+      if (tenth > 10 * (round - 1) / rounds) tenths[tenth] = Memory::now();
     }
     return wrong;
   };
@@ -42,7 +71,19 @@ int soak(std::int64_t blocks) {
       "results\n",
       done * Workloads::kernel_blocks, done * Workloads::program_blocks, done, done,
       timer.seconds(), wrong);
-  return wrong == 0 ? 0 : 1;
+  for (int tenth = 1; tenth <= 10; ++tenth) {
+    if (const auto& memory = tenths[tenth]) {
+      std::printf("after %3d%%: %.0f MiB in the process, %.0f MiB in the pool\n", 10 * tenth,
+                  memory->process, memory->pool);
+    }
+  }
+  // In a short run the threads are still setting up at half time.
+  const auto& half = tenths[5];
+  const auto& end = tenths[10];
+  const bool grown =
+      rounds >= std::int64_t{5} * instances && half && end && end->has_grown_from(*half);
+  if (grown) std::puts("memory has grown");
+  return wrong == 0 && !grown ? 0 : 1;
 }
 
 }  // namespace

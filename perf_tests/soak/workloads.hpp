@@ -19,6 +19,7 @@ class Workloads {
   static constexpr std::int64_t kernel_blocks = gpu ? 1 << 21 : 1 << 14;
   static constexpr int stage_blocks = gpu ? 4096 : 64;
   static constexpr int trips = 32;
+  static constexpr int churned_views = 4;
   static constexpr std::int64_t program_blocks = std::int64_t{2} * trips * stage_blocks;
 
   Workloads(const Instance<Exec>& instance, const Csr& grid)
@@ -99,6 +100,25 @@ class Workloads {
         x.extent_int(0), KOKKOS_LAMBDA(std::int64_t row) {
           return Kokkos::abs(x(row) - static_cast<double>((row + round) % 101)) < 1e-9;
         });
+  }
+
+  /// An instance is made and dropped, and hands this one Views of ever new sizes.
+  [[nodiscard]] std::int64_t churn(std::int64_t round) const {
+    const auto guest = make_instance<Exec>("guest", {.high_priority = round % 2 == 0});
+    std::int64_t wrong = 0;
+    for (std::int64_t k = 0; k < churned_views; ++k) {
+      const std::int64_t size =
+          1 + (round * churned_views + k) * 7919 % (std::int64_t{64} << 3 * k);
+      const Numbers scratch = make_view<std::int64_t*>(guest, "scratch", size);
+      promise_local(guest, scratch);
+      Seira::deep_copy(guest, scratch, round);
+      const Numbers sums = make_view<std::int64_t*>(guest, "sums", size);
+      inclusive_scan(guest, scratch, sums);
+      m_instance.wait(guest.record());
+      wrong +=
+          count_wrong(size, KOKKOS_LAMBDA(std::int64_t i) { return sums(i) == (i + 1) * round; });
+    }
+    return wrong;
   }
 
   struct Shift {
