@@ -30,8 +30,10 @@ Block* Bin::take(const Queue* in_order_on) {
   return m_unused.empty() ? nullptr : &take_free(m_unused.back());
 }
 
-void Bin::put(Block& block) {
-  if (!m_waiting.admit(block)) set_free(block);
+bool Bin::put(Block& block) {
+  if (m_waiting.admit(block)) return false;
+  set_free(block);
+  return true;
 }
 
 void Bin::settle() {

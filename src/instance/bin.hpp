@@ -33,8 +33,8 @@ class Bin {
   /// A free block, or one that only `in_order_on` holds; null if there is neither. Its `born` is
   /// set. `in_order_on` may be null.
   Block* take(const Queue* in_order_on);
-  /// Takes back a block whose holders are listed.
-  void put(Block& block);
+  /// Takes back a block whose holders are listed. False if it has to wait for any.
+  bool put(Block& block);
   /// Frees the blocks whose holders have all passed.
   void settle();
 

@@ -111,6 +111,7 @@ void Pool::find_holders(Block& block) const {
     if (!clock.asynchronous()) {
       // Host instances reach device memory only through copies that are complete when they return.
       if (m_place.kind == MemoryKind::Device) continue;
+      if (clock.at_rest()) continue;
       // The caller's own operation is between two kernels.
       if (queue.get() == current_operation() && !queue->stream().may_be_running()) continue;
     }
@@ -123,7 +124,7 @@ void Pool::release(Block& block) noexcept {
   // The time comes first: an operation that `find_holders` sees running then ends after it.
   block.released = advance_time();
   find_holders(block);
-  const std::lock_guard lock(m_mutex);
+  std::unique_lock lock(m_mutex);
   if (block.destroy) {
     // Destructors may wait or throw, so they are left for later.
     if (!m_doomed.admit(block)) m_due.push_back(&block);
@@ -131,7 +132,11 @@ void Pool::release(Block& block) noexcept {
     return;
   }
   m_cached.store(cached_bytes() + block.slab->block_bytes, std::memory_order_relaxed);
-  block.slab->bin->put(block);
+  const bool is_free = block.slab->bin->put(block);
+  lock.unlock();
+  // The host frees without a wait, so this need not fall to the next allocation.
+  if (is_free && m_place.kind == MemoryKind::Host && cached_bytes() > m_cap)
+    free_unused_slabs(m_cap);
 }
 
 void Pool::destroy_elements() {

@@ -39,6 +39,11 @@ bool StreamClock::may_use(Time born) const noexcept {
   return last >= born && last >= m_done.load();
 }
 
+bool StreamClock::at_rest() noexcept {
+  const std::unique_lock lock(m_poll_mutex, std::try_to_lock);
+  return lock && !m_stopped && m_last_operation.load() == 0 && !m_stream.may_be_running();
+}
+
 bool StreamClock::runs_caller() {
   const std::lock_guard lock(m_poll_mutex);
   return !m_stopped && m_stream.runs_caller();

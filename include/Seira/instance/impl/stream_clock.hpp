@@ -35,6 +35,8 @@ class StreamClock {
   /// Whether unfinished work on the stream may use a block that was handed out at `born`, and is
   /// being released now.
   [[nodiscard]] bool may_use(Time born) const noexcept;
+  /// True only if a host stream has no work right now. It never waits.
+  [[nodiscard]] bool at_rest() noexcept;
   /// Whether all work that was submitted before `time` is known to be complete.
   [[nodiscard]] bool passed(Time time) const noexcept { return m_done.load() >= time; }
   /// Learns what can be learnt from the stream without waiting. True if it has no work left.
