@@ -100,7 +100,11 @@ void GpuStream::enqueue_wait(NativeEvent event) {
 
 void GpuStream::recycle(NativeEvent event) noexcept {
   const std::lock_guard lock(m_mutex);
-  m_spare_events.push_back(event);
+  if (!m_closed) {
+    m_spare_events.push_back(event);
+  } else if (!Kokkos::is_finalized()) {
+    (void)SEIRA_IMPL_GPU(EventDestroy)(static_cast<GpuEvent>(event));
+  }
 }
 
 void GpuStream::close() noexcept {
@@ -109,6 +113,7 @@ void GpuStream::close() noexcept {
     (void)SEIRA_IMPL_GPU(EventDestroy)(static_cast<GpuEvent>(event));
   }
   m_spare_events.clear();
+  m_closed = true;
 }
 
 Gpu::Exec Backend<Gpu::Exec>::create(const InstanceOptions& options, const Call& call) {

@@ -196,9 +196,10 @@ void promise_local(Queue& queue, const void* data, const Call& call) {
   const std::lock_guard lock(checker.mutex);
   if (checker.mode == Mode::Off) return;
   std::vector<Race> races;
-  checker.ledger.promise_local(reinterpret_cast<std::uintptr_t>(data),
-                               {{}, false, site_of(call), timeline_of(*checker.track_of(queue))},
-                               races);
+  Record promise;
+  promise.site = site_of(call);
+  promise.timeline = timeline_of(*checker.track_of(queue));
+  checker.ledger.promise_local(reinterpret_cast<std::uintptr_t>(data), std::move(promise), races);
   checker.report(races);
 }
 

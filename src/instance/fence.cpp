@@ -18,8 +18,9 @@ void Seira::fence(const Label& label) {
   Coverage covered = retired_coverage();
   for (const auto& queue : *queues) {
     const Operation operation(*queue, call, Operation::Kind::Observes);
-    queue->append_launches(covered);
+    covered.append(queue->coverage());
   }
+  covered.compact();
   Kokkos::fence(label.text());
   for (const auto& queue : *queues) queue->clock().completed(begin);
   destroy_released_elements();

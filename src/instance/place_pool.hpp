@@ -56,8 +56,9 @@ class Pool {
   [[nodiscard]] std::size_t cached_bytes() const { return m_cached.load(); }
   void poll_holders();
   void shrink_without_waiting(std::size_t down_to);
-  /// Waits for the whole GPU if it frees any, unless the place is the host.
-  void free_unused_slabs(std::size_t down_to);
+  /// Waits for the whole GPU if it frees any, unless the place is the host. False if it frees none.
+  bool free_unused_slabs(std::size_t down_to,
+                         std::size_t most_slabs = std::numeric_limits<std::size_t>::max());
   /// Empty if no wait can bring any memory back.
   [[nodiscard]] std::string describe_what_is_due();
 

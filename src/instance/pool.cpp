@@ -73,6 +73,11 @@ PooledMemory allocate_local(Place place, std::size_t bytes, const Queue& queue, 
 
 void destroy_released_elements() {
   if (Pool::doomed == 0 || current_operation() != nullptr || inside_kernel()) return;
+  // Destructors may fence or allocate, which would come back here once for each View.
+  thread_local bool destroying = false;
+  if (std::exchange(destroying, true)) return;
+  const std::unique_ptr<bool, void (*)(bool*)> at_end(&destroying,
+                                                      [](bool* flag) { *flag = false; });
   for_each_pool([](Pool& pool) { pool.destroy_elements(); });
 }
 

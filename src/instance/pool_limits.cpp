@@ -55,7 +55,7 @@ void Pool::poll_holders() {
   poll_each(holders);
 }
 
-void Pool::free_unused_slabs(std::size_t down_to) {
+bool Pool::free_unused_slabs(std::size_t down_to, std::size_t most_slabs) {
   std::list<Slab> slabs;
   {
     const std::lock_guard lock(m_mutex);
@@ -63,7 +63,7 @@ void Pool::free_unused_slabs(std::size_t down_to) {
     const auto age = [](Bin& bin) {
       return bin.unused().empty() ? forever : bin.unused().front().free.back()->released;
     };
-    while (cached_bytes() > down_to) {
+    while (cached_bytes() > down_to && slabs.size() < most_slabs) {
       const auto oldest = std::ranges::min_element(
           m_bins, {}, [&](auto& size_and_bin) { return age(size_and_bin.second); });
       std::list<Slab>& unused = oldest->second.unused();
@@ -77,14 +77,24 @@ void Pool::free_unused_slabs(std::size_t down_to) {
     }
   }
   for (const Slab& slab : slabs) raw_free(m_place, slab.data);
+  return !slabs.empty();
 }
 
 void Pool::shrink_without_waiting(std::size_t down_to) {
   if (cached_bytes() <= down_to) return;
-  const auto is_idle = [](Queue& /*queue*/, bool idle) { return idle; };
-  if (m_place.kind != MemoryKind::Host && !all_gpu_queues(is_idle)) return;
+  if (m_place.kind == MemoryKind::Host) {
+    poll_holders();
+    free_unused_slabs(down_to);
+    return;
+  }
+  const auto is_idle = [](Queue& queue, bool idle) {
+    return idle && (!queue.clock().may_launch() || &queue == current_operation());
+  };
+  if (!all_gpu_queues(is_idle)) return;
   poll_holders();
-  free_unused_slabs(down_to);
+  // Each free would wait for work that another thread has begun since.
+  while (free_unused_slabs(down_to, 1) && all_gpu_queues(is_idle)) {
+  }
 }
 
 void Pool::keep_to_cap() { shrink_without_waiting(m_cap); }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <thread>
+#include <unordered_map>
 
 namespace Seira::Impl {
 
@@ -59,8 +60,20 @@ void Coverage::add(const Coverage& other) {
   for (const Entry& entry : other.m_entries) add(entry.log, entry.launch);
 }
 
-void Coverage::append(const std::shared_ptr<FailureLog>& log, std::uint64_t launch) {
-  m_entries.push_back({log, launch});
+void Coverage::append(const Coverage& other) {
+  m_entries.insert(m_entries.end(), other.m_entries.begin(), other.m_entries.end());
+}
+
+void Coverage::compact() {
+  std::unordered_map<const FailureLog*, std::size_t> places;
+  for (Entry& entry : std::exchange(m_entries, {})) {
+    const auto [place, is_new] = places.try_emplace(entry.log.get(), m_entries.size());
+    if (is_new) {
+      m_entries.push_back(std::move(entry));
+    } else {
+      m_entries[place->second].launch = std::max(m_entries[place->second].launch, entry.launch);
+    }
+  }
 }
 
 void Coverage::throw_failures(Time since) const {
@@ -90,10 +103,6 @@ std::string Queue::name() const {
 void Queue::set_label(const std::string& label) {
   const std::lock_guard lock(m_label_mutex);
   m_label = label;
-}
-
-void Queue::append_launches(Coverage& coverage) const {
-  if (m_launches > 0) coverage.append(m_failures, m_launches);
 }
 
 void Queue::refuse_if_inside_kernel(const Call& call) {

@@ -19,13 +19,15 @@ bool may_destroy_instances(const QueueList& queues) {
          });
 }
 
+bool is_idle(Queue& queue) { return !queue.clock().may_launch() && queue.clock().poll(); }
+
 }  // namespace
 
 bool Registry::reclaim(Entry& entry) {
   Queue& queue = *entry.queue;
   if (!entry.reusable() || entry.handles > 0) return false;
   if (queue.clock().exposed() && !queue.stream().sole_owner()) return false;
-  if (!queue.clock().poll() || queue.failures().has_unreported()) return false;
+  if (!is_idle(queue) || queue.failures().has_unreported()) return false;
   queue.clock().set_exposed(false);
   return true;
 }
@@ -80,7 +82,7 @@ bool Registry::shed(std::size_t keep) {
   bool any = false;
   for (;;) {
     const QueueList queues = list();
-    if (!std::ranges::all_of(*queues, [](const auto& queue) { return queue->clock().poll(); }))
+    if (!std::ranges::all_of(*queues, [](const auto& queue) { return is_idle(*queue); }))
       return any;
     // One look at all the queues pays for as many destructions.
     for (std::size_t i = 0; i < queues->size(); ++i) {

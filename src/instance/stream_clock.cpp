@@ -26,8 +26,10 @@ void StreamClock::end_operation() noexcept {
   }
   // A release that has still seen the operation took its time before this, so `completed` has it.
   m_last_operation.store(0);
+  // The time comes first, since the stream may be exposed and launched on at any moment.
+  const Time now = current_time();
   if (!exposed()) {
-    completed(current_time());
+    completed(now);
   } else if (m_wanted.load(std::memory_order_relaxed)) {
     poll();
   }
@@ -36,7 +38,7 @@ void StreamClock::end_operation() noexcept {
 bool StreamClock::may_use(Time born) const noexcept {
   if (exposed()) return true;
   const Time last = m_last_operation.load();
-  return last >= born && last >= m_done.load();
+  return last >= born && (!m_asynchronous || last >= m_done.load());
 }
 
 bool StreamClock::at_rest() noexcept {
@@ -63,10 +65,6 @@ bool StreamClock::poll() {
     m_wanted.store(!idle, std::memory_order_relaxed);
     if (idle) completed(now);
     return idle;
-  }
-  if (!may_use(0)) {
-    completed(now);
-    return true;
   }
   if (m_marker != nullptr) {
     if (!m_stream.ready(m_marker)) return false;

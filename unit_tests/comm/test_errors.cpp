@@ -75,11 +75,14 @@ SEIRA_TEST(CommErrors, RanksThatDisagreeOnACollective) {
 SEIRA_TEST(CommErrors, AHeldStreamTimesOut) {
   const Ring<Exec> ring({.device_wait = true, .timeout = std::chrono::milliseconds(50)});
   if (!on_gpu<Exec> || ring.comm.blocking()) GTEST_SKIP() << "needs a GPU and MPI_THREAD_MULTIPLE";
-  const Request request = ring.comm.irecv(ring.zeros(1), ring.rank);
-  for (int twice = 0; twice < 2; ++twice) ring.instance.wait(request);
-  EXPECT_THAT(error_of([&] { ring.instance.fence(); }), HasSubstr("timed out"));
-  ring.comm.isend(ring.zeros(1), ring.rank).wait();
-  EXPECT_THAT(error_of([&] { request.wait(); }), HasSubstr("timed out"));
+  for (const bool global : {false, true}) {
+    const Request request = ring.comm.irecv(ring.zeros(1), ring.rank);
+    for (int twice = 0; twice < 2; ++twice) ring.instance.wait(request);
+    EXPECT_THAT(error_of([&] { global ? fence() : ring.instance.fence(); }),
+                HasSubstr("timed out"));
+    ring.comm.isend(ring.zeros(1), ring.rank).wait();
+    EXPECT_THAT(error_of([&] { request.wait(); }), HasSubstr("timed out"));
+  }
 }
 
 }  // namespace Seira::Test

@@ -62,6 +62,46 @@ SEIRA_TEST(Lifetimes, DroppingInstancesWaitsForNoOtherAndTheyLeaveTheList) {
   EXPECT_EQ(Impl::spare_queue_count(), 8U);
 }
 
+SEIRA_TEST(Lifetimes, ANewInstanceInheritsNoWaitOfADroppedOne) {
+  if (!on_gpu<Exec>) GTEST_SKIP() << "a host instance's wait ends before its call does";
+  const auto a = make_instance<Exec>("a");
+  many_instances<Exec>(3);
+  fence();
+  expect_independent_of(a, [&] {
+    make_instance<Exec>("waits", {.threads = 1}).wait(a.record());
+    const std::vector fresh{make_instance<Exec>("b", {.threads = 1}),
+                            make_instance<Exec>("c", {.threads = 1})};
+    for (const auto& each : fresh) each.fence();
+  });
+}
+
+/// Its destructor fences, as that of a GPU's elements does.
+struct FencesAtItsEnd {
+  static inline std::optional<Instance<Host>> instance;
+  static inline int depth = 0;
+  static inline int deepest = 0;
+
+  FencesAtItsEnd() = default;
+  FencesAtItsEnd(const FencesAtItsEnd&) = delete;
+  FencesAtItsEnd& operator=(const FencesAtItsEnd&) = delete;
+  ~FencesAtItsEnd() {
+    deepest = std::max(deepest, ++depth);
+    if (instance) instance->fence();
+    --depth;
+  }
+};
+
+TEST(HostLifetimes, ElementDestructorsThatFenceDoNotNest) {
+  const auto a = FencesAtItsEnd::instance.emplace(make_instance<Host>("a"));
+  std::vector<Vector<Host, FencesAtItsEnd>> views(10);
+  for (auto& view : views)
+    view = make_view<FencesAtItsEnd*>(a, Kokkos::view_alloc(Kokkos::SequentialHostInit, "v"), 1);
+  views.clear();
+  a.fence();
+  EXPECT_EQ(FencesAtItsEnd::deepest, 1);
+  FencesAtItsEnd::instance.reset();
+}
+
 SEIRA_TEST(Lifetimes, AFinalizeHookFromBeforeSeirasFirstCallCanUseIt) {
   const auto finalize = [] {
     static int seen = 0;

@@ -44,6 +44,10 @@ TEST(KokkosThreads, AnExceptionLeavesTheInstanceUsable) {
     };
     EXPECT_EQ(error_of([&] { parallel_for(a, "throws", 1000, body); }), "mine");
   }
+  using Teams = Kokkos::TeamPolicy<Threads>;
+  const auto huge = Teams(9, 1).set_scratch_size(1, Kokkos::PerTeam(std::size_t{1} << 50));
+  EXPECT_THAT(error_of([&] { parallel_for(a, "huge", huge, [](const Teams::member_type&) {}); }),
+              HasSubstr("out of memory"));
   EXPECT_THAT(read(a, make_view<int*>(a, "v", 2)), ElementsAre(0, 0));
 }
 

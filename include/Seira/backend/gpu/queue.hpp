@@ -32,6 +32,7 @@ class GpuStream final : public CountedStream<Gpu::Exec> {
   std::uint32_t m_tools_id;
   std::mutex m_mutex;
   std::vector<NativeEvent> m_spare_events;
+  bool m_closed = false;
 };
 
 template <>

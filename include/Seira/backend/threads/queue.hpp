@@ -3,6 +3,7 @@
 
 #include <Seira/backend/generic/queue.hpp>
 #include <Seira/backend/lifetime.hpp>
+#include <Seira/backend/memory.hpp>
 
 #ifdef KOKKOS_ENABLE_THREADS
 namespace Seira::Impl {
@@ -38,6 +39,12 @@ class ThreadsStream final : public StreamOn<Kokkos::Threads> {
 template <>
 struct Backend<Kokkos::Threads> : GenericBackend<Kokkos::Threads> {
   using stream_type = ThreadsStream;
+
+  /// Each thread allocates and touches a team's scratch, and Kokkos aborts if a worker cannot.
+  static std::size_t most_team_scratch() {
+    static const std::size_t bytes = capacity(Place()) / Kokkos::Threads().concurrency();
+    return bytes;
+  }
 };
 
 }  // namespace Seira::Impl

@@ -11,6 +11,7 @@
 #include <Seira/instance/impl/first_launch.hpp>
 #include <Seira/instance/instance.hpp>
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -103,6 +104,12 @@ auto policy_on(const Exec& exec, const Work& work, const Call& call) {
       if (policy.team_size() > concurrency_of(exec)) {
         call.fail("the team size is " + std::to_string(policy.team_size()) +
                   ", but the instance has " + std::to_string(concurrency_of(exec)) + " threads");
+      }
+      if constexpr (requires { Backend<Exec>::most_team_scratch(); }) {
+        const int threads = std::max(policy.team_size(), 1);
+        const std::size_t bytes = policy.scratch_size(0, threads) + policy.scratch_size(1, threads);
+        if (bytes > Backend<Exec>::most_team_scratch())
+          call.fail("out of memory for " + std::to_string(bytes) + " bytes of scratch a thread");
       }
     }
     if constexpr (Small) {

@@ -25,8 +25,9 @@ class Coverage {
  public:
   void add(const std::shared_ptr<FailureLog>& log, std::uint64_t launch);
   void add(const Coverage& other);
-  /// As `add`, in constant time, for a log that it does not have yet.
-  void append(const std::shared_ptr<FailureLog>& log, std::uint64_t launch);
+  /// To join very many: `append` each, and then `compact` once.
+  void append(const Coverage& other);
+  void compact();
   /// Throws the covered failures that no wait had thrown at time `since`.
   void throw_failures(Time since) const;
 
@@ -84,8 +85,6 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// These need an `Operation` on this queue.
   [[nodiscard]] Coverage& coverage() noexcept { return m_coverage; }
   std::uint64_t count_launch();
-  /// Appends the queue's own launches alone.
-  void append_launches(Coverage& coverage) const;
   [[nodiscard]] std::unique_ptr<QueueWorkspace>& workspace() noexcept { return m_workspace; }
 
   /// The local fence.

@@ -35,6 +35,8 @@ class StreamClock {
   /// Whether unfinished work on the stream may use a block that was handed out at `born`, and is
   /// being released now.
   [[nodiscard]] bool may_use(Time born) const noexcept;
+  /// Whether an operation is under way that may yet launch, though the stream is idle now.
+  [[nodiscard]] bool may_launch() const noexcept { return m_last_operation.load() == forever; }
   /// True only if a host stream has no work right now. It never waits.
   [[nodiscard]] bool at_rest() noexcept;
   /// Whether all work that was submitted before `time` is known to be complete.
