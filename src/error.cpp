@@ -6,7 +6,7 @@ namespace Seira::Impl {
 
 std::string Call::describe(std::string_view cause) const {
   std::string text = std::string("Seira::") + name;
-  if (!label.text().empty()) text += " \"" + label.text() + '"';
+  if (!label.text().empty() && label.text() != text) text += " \"" + label.text() + '"';
   text += ": ";
   text += cause;
   return text;

@@ -62,6 +62,7 @@ void view_after(benchmark::State& state, Past past) {
   time_steps(state, views, [&] {
     for (int i = 0; i < views; ++i) benchmark::DoNotOptimize(uninitialised(instance, 100'000));
   });
+  const Bytes last = uninitialised(instance, 100'000);
   const PoolStats stats = pool_stats();
   require(state, stats.reserved_bytes - stats.used_bytes <= stats.cap_bytes);
   set_pool_cap(usual_cap);

@@ -56,10 +56,13 @@ bool GpuStream::capturing() const {
   return status != SEIRA_IMPL_GPU(StreamCaptureStatusNone);
 }
 
-// A query would spoil a graph that is being captured.
-bool GpuStream::idle() {
+// A query would spoil a graph that is being captured. Nothing closes the gap between the check and
+// the query: CUDA's driver crashes if an event is recorded while another thread begins a capture.
+Glance GpuStream::glance() {
   const Gpu::BesideCapture exempt;
-  return !capturing() && complete(SEIRA_IMPL_GPU(StreamQuery)(m_stream), "query a stream");
+  if (capturing()) return {};
+  if (complete(SEIRA_IMPL_GPU(StreamQuery)(m_stream), "query a stream")) return {true};
+  return {false, record()};
 }
 
 NativeEvent GpuStream::record() {

@@ -3,24 +3,7 @@
 #include <Seira/instance/impl/allocation.hpp>
 #include <Seira/instance/impl/check_hooks.hpp>
 
-#include <mutex>
-
 namespace Seira::Impl {
-
-namespace {
-
-struct Allocations {
-  /// Never destroyed, so that a static View can be dropped at any time.
-  static Allocations& get() {
-    static auto* const allocations = new Allocations;
-    return *allocations;
-  }
-
-  std::mutex mutex;
-  Allocation* first = nullptr;
-};
-
-}  // namespace
 
 Allocation::Allocation(const char* space, const std::string& label, PooledMemory block,
                        std::size_t bytes)
@@ -29,19 +12,11 @@ Allocation::Allocation(const char* space, const std::string& label, PooledMemory
   const Region whole{reinterpret_cast<std::uintptr_t>(m_block.data()),
                      {{static_cast<std::int64_t>(bytes), 1}}};
   if (checking) Check::learn_shape({.region = whole, .label = "", .counted = true});
-  Allocations& all = Allocations::get();
-  const std::lock_guard lock(all.mutex);
-  m_next = std::exchange(all.first, this);
-  if (m_next != nullptr) m_next->m_previous = this;
+  m_block.set_record(this);
 }
 
 Allocation::~Allocation() {
-  {
-    Allocations& all = Allocations::get();
-    const std::lock_guard lock(all.mutex);
-    (m_previous != nullptr ? m_previous->m_next : all.first) = m_next;
-    if (m_next != nullptr) m_next->m_previous = m_previous;
-  }
+  m_block.set_record(nullptr);
   if (m_take) m_take(std::move(m_block));
 }
 
@@ -51,12 +26,6 @@ void promise_local(Queue& queue, std::uintptr_t record, const void* data, const 
   if (allocation != nullptr && !allocation->block().keep_local(queue))
     call.fail("the View \"" + allocation->get_label() + "\" is promised to another instance");
   if (checking) Check::promise_local(queue, data, call);
-}
-
-void close_allocations() {
-  Allocations& all = Allocations::get();
-  const std::lock_guard lock(all.mutex);
-  for (Allocation* each = all.first; each != nullptr; each = each->m_next) each->immortalize();
 }
 
 }  // namespace Seira::Impl

@@ -2,6 +2,8 @@
 
 #include "bin.hpp"
 
+#include <algorithm>
+
 namespace Seira::Impl {
 
 Slab::Slab(void* memory, std::size_t size, std::size_t count)
@@ -38,6 +40,12 @@ bool Bin::put(Block& block) {
 
 void Bin::settle() {
   while (Block* const block = m_waiting.next_free()) set_free(*block);
+}
+
+void Bin::for_each_block(void (*visit)(Block&)) {
+  for (std::list<Slab>* const shelf : {&m_partial, &m_taken}) {
+    for (Slab& slab : *shelf) std::ranges::for_each(slab.blocks, visit);
+  }
 }
 
 std::list<Slab>& Bin::shelf_of(const Slab& slab) noexcept {

@@ -38,6 +38,9 @@ class Bin {
   /// Frees the blocks whose holders have all passed.
   void settle();
 
+  /// Of the slabs that may have blocks in use.
+  void for_each_block(void (*visit)(Block&));
+
   [[nodiscard]] const WaitingRoom& waiting() const noexcept { return m_waiting; }
   /// The slabs with only free blocks, in the order in which they became so.
   [[nodiscard]] std::list<Slab>& unused() noexcept { return m_unused; }

@@ -3,6 +3,8 @@
 
 #include "place_pool.hpp"
 
+#include <Seira/backend/view_record.hpp>
+
 #include <algorithm>
 #include <bit>
 
@@ -13,7 +15,8 @@ namespace {
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
 /// Small blocks come in batches, so that one look at the streams serves many allocations.
 constexpr std::size_t max_slab_bytes = mebibyte;
-constexpr std::size_t max_slab_blocks = 32;
+constexpr std::size_t first_slab_blocks = 32;
+constexpr std::size_t max_slab_blocks = 256;
 
 }  // namespace
 
@@ -92,17 +95,27 @@ Block* Pool::hand_out(Block* block) {
   return block;
 }
 
-/// One live block keeps its whole slab, so slabs of several blocks take at most half of the cap.
+/// Slabs grow with the pool, since a GPU's runtime is slow to free many. One live block keeps its
+/// whole slab, so slabs of several blocks take at most half of the cap.
 std::size_t Pool::blocks_per_slab(std::size_t size) const {
+  const std::size_t shared = m_shared_slab_bytes;
   const std::size_t half = m_cap / 2;
-  const std::size_t room = half - std::min(half, m_shared_slab_bytes.load());
-  return std::clamp<std::size_t>(std::min(max_slab_bytes, room / 2) / size, 1, max_slab_blocks);
+  const std::size_t room = half - std::min(half, shared);
+  const std::size_t wanted = std::clamp(shared / 16 / size, first_slab_blocks, max_slab_blocks);
+  return std::clamp<std::size_t>(std::min(max_slab_bytes, room / 2) / size, 1, wanted);
 }
 
-void Pool::find_holders(Block& block) const {
+const Queues& Pool::queues() {
+  if (const std::uint64_t version = known_queues_version(); version != m_queues_version) {
+    m_queues_version = version;
+    m_queues = known_queues();
+  }
+  return *m_queues;
+}
+
+void Pool::find_holders(Block& block) {
   const Queue* const local_to = block.local_to.load(std::memory_order_relaxed);
-  const QueueList queues = known_queues();
-  for (const auto& queue : *queues) {
+  for (const auto& queue : queues()) {
     StreamClock& clock = queue->clock();
     if (!clock.may_use(block.born)) continue;
     const bool maker = queue.get() == block.maker;
@@ -123,8 +136,8 @@ void Pool::find_holders(Block& block) const {
 void Pool::release(Block& block) noexcept {
   // The time comes first: an operation that `find_holders` sees running then ends after it.
   block.released = advance_time();
-  find_holders(block);
   std::unique_lock lock(m_mutex);
+  find_holders(block);
   if (block.destroy) {
     // Destructors may wait or throw, so they are left for later.
     if (!m_doomed.admit(block)) m_due.push_back(&block);
@@ -157,6 +170,15 @@ void Pool::destroy_elements() {
     lock.lock();
     m_cached += block.slab->block_bytes;
     block.slab->bin->put(block);
+  }
+}
+
+void Pool::immortalize_views() {
+  const std::lock_guard lock(m_mutex);
+  for (auto& [size, bin] : m_bins) {
+    bin.for_each_block([](Block& block) {
+      if (block.record != nullptr) block.record->immortalize();
+    });
   }
 }
 

@@ -13,7 +13,7 @@
 
 namespace Seira::Impl {
 
-/// The cache of one place's memory. Its lock is never held across a call into a back end, so
+/// The cache of one place's memory. Its lock is never held across a call that can wait, so
 /// `release` waits for nothing.
 class Pool {
  public:
@@ -30,16 +30,20 @@ class Pool {
   /// Gives back what is over the cap, as far as that needs no wait.
   void keep_to_cap();
   void trim(const Call& call);
+  /// At finalize: makes the Views that are still alive harmless to drop.
+  void immortalize_views();
 
   [[nodiscard]] PoolStats stats();
   [[nodiscard]] PoolCounts counts();
   void set_cap(std::size_t bytes) { m_cap = bytes; }
-  void set_timeout(std::chrono::nanoseconds timeout) { m_timeout = timeout; }
+  void set_timeout(std::chrono::duration<double> timeout) { m_timeout = timeout; }
   void set_limit(std::size_t bytes) { m_limit = bytes; }
 
  private:
+  /// These two need the lock. The first is `known_queues` without a lock of its own.
+  const Queues& queues();
   /// Lists the queues whose unfinished work may use a block that is being released.
-  void find_holders(Block& block) const;
+  void find_holders(Block& block);
   [[nodiscard]] const Queue* in_order_on(const Queue* queue) const;
 
   /// These give null if they have no block.
@@ -66,11 +70,13 @@ class Pool {
   std::size_t m_capacity;
   std::atomic<std::size_t> m_cap;
   std::atomic<std::size_t> m_limit{std::numeric_limits<std::size_t>::max()};
-  std::atomic<std::chrono::nanoseconds> m_timeout{std::chrono::seconds(10)};
+  std::atomic<std::chrono::duration<double>> m_timeout{std::chrono::seconds(10)};
   /// Growth since the last look at the host's available memory.
   std::atomic<std::size_t> m_unchecked{0};
 
   std::mutex m_mutex;
+  QueueList m_queues;
+  std::uint64_t m_queues_version = 0;
   std::map<std::size_t, Bin> m_bins;
   /// Blocks whose elements are yet to be destroyed. They count as used.
   WaitingRoom m_doomed;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/instance/impl/allocation.hpp>
 #include <Seira/instance/pool.hpp>
 
 #include <array>
@@ -46,6 +45,8 @@ PooledMemory::PooledMemory(Pool& pool, Block& block) noexcept
 PooledMemory::~PooledMemory() {
   if (m_pool != nullptr) m_pool->release(*m_block);
 }
+
+void PooledMemory::set_record(ViewRecord* record) noexcept { m_block->record = record; }
 
 void PooledMemory::set_destructor(std::function<void()> destroy) {
   m_block->destroy = std::move(destroy);
@@ -126,10 +127,10 @@ void set_pool_cap(Place place, std::size_t bytes) {
   if (place.kind != MemoryKind::Foreign) pool_at(place).set_cap(bytes);
 }
 
-void set_pool_timeout(Place place, std::chrono::nanoseconds timeout) {
+void set_pool_timeout(Place place, std::chrono::duration<double> timeout) {
   const Call call{"set_pool_timeout", ""};
   check_callable(nullptr, call);
-  if (timeout.count() < 0) call.fail("the timeout is negative");
+  if (!(timeout.count() >= 0)) call.fail("the timeout is negative or not a number");
   if (place.kind != MemoryKind::Foreign) pool_at(place).set_timeout(timeout);
 }
 
@@ -141,8 +142,10 @@ void set_pool_limit(Place place, std::size_t bytes) { pool_at(place).set_limit(b
 
 void close_pools() {
   while (Pool::doomed > 0) destroy_released_elements();
-  close_allocations();
-  for_each_pool([](Pool& pool) { pool.trim({"finalize", ""}); });
+  for_each_pool([](Pool& pool) {
+    pool.immortalize_views();
+    pool.trim({"finalize", ""});
+  });
 }
 
 }  // namespace Seira::Impl

@@ -37,7 +37,7 @@ bool Pool::system_has(std::size_t bytes) {
   constexpr std::size_t left_to_others = std::size_t{128} << 20;
   if (stats().reserved_bytes + bytes > m_limit) return false;
   if (m_place.kind != MemoryKind::Host && m_place.kind != MemoryKind::Pinned) return true;
-  if ((m_unchecked += bytes) < between_looks) return true;
+  if (m_unchecked.fetch_add(bytes) + bytes < between_looks) return true;
   if (available_host_memory() < bytes + left_to_others) return false;
   m_unchecked = 0;
   return true;
@@ -120,6 +120,7 @@ void Pool::trim(const Call& call) {
   free_unused_slabs(0);
   const std::lock_guard lock(m_mutex);
   m_peak = m_reserved;
+  queues();  // lets go of those that are gone
 }
 
 Block& Pool::recover(std::size_t bytes, const Queue* queue, const Call& call) {
@@ -142,8 +143,7 @@ Block& Pool::recover(std::size_t bytes, const Queue* queue, const Call& call) {
     if (block == nullptr) block = reuse_larger(size, queue);
     if (block != nullptr) return *block;
 
-    const std::chrono::duration<double> timeout = m_timeout.load();
-    if (due.empty() || (waited && std::chrono::steady_clock::now() - began >= timeout)) {
+    if (due.empty() || (waited && std::chrono::steady_clock::now() - began >= m_timeout.load())) {
       call.fail("out of memory: " + std::to_string(bytes) +
                 " bytes were asked for, and Views hold " + std::to_string(stats().used_bytes) +
                 (due.empty() ? "" : "; the pool's timeout has passed, and " + due));

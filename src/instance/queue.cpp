@@ -115,8 +115,7 @@ void Queue::refuse_if_inside_kernel(const Call& call) {
     if (m_overdue_launcher == launcher || std::chrono::steady_clock::now() > deadline) {
       m_overdue_launcher = launcher;
       call.fail("a plain Kokkos kernel on " + name() + " has not ended in " +
-                std::to_string(patience.count()) + " s, so this OpenMP thread seems to have been " +
-                in_a_kernel);
+                std::to_string(patience.count()) + " s, so this seems to be " + in_a_kernel);
     }
     std::this_thread::sleep_for(std::chrono::microseconds(100));
   }

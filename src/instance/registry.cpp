@@ -16,6 +16,7 @@ namespace {
 
 std::atomic<bool> started_flag{false};
 std::atomic<bool> finalized_flag{false};
+std::atomic<std::uint64_t> list_version{0};
 
 }  // namespace
 
@@ -112,6 +113,7 @@ void Registry::publish() {
   QueueList other = std::move(queues);
   const std::lock_guard lock(m_list_mutex);
   m_list.swap(other);
+  ++list_version;
 }
 
 QueueHandle Registry::handle(Entries::iterator entry) {
@@ -193,6 +195,8 @@ void start(const Call& call) {
 bool finalized() noexcept { return finalized_flag.load(std::memory_order_acquire); }
 
 QueueList known_queues() { return Registry::get().list(); }
+
+std::uint64_t known_queues_version() noexcept { return list_version; }
 
 std::span<Stream* const> default_host_streams() noexcept {
   if (!started_flag) return {};

@@ -61,7 +61,7 @@ bool StreamClock::poll() {
   const Time now = current_time();
   if (m_stopped) return passed(now);
   if (!m_asynchronous) {
-    const bool idle = m_last_operation.load() == 0 && (!exposed() || m_stream.idle());
+    const bool idle = m_last_operation.load() == 0 && (!exposed() || m_stream.glance().idle);
     m_wanted.store(!idle, std::memory_order_relaxed);
     if (idle) completed(now);
     return idle;
@@ -71,13 +71,11 @@ bool StreamClock::poll() {
     completed(m_marker_time);
     m_stream.recycle(std::exchange(m_marker, nullptr));
   }
-  if (m_stream.idle()) {
-    completed(now);
-    return true;
-  }
-  m_marker = m_stream.record();
+  const Glance glance = m_stream.glance();
+  if (glance.idle) completed(now);
+  m_marker = glance.marker;
   m_marker_time = now;
-  return false;
+  return glance.idle;
 }
 
 void StreamClock::completed(Time time) noexcept {

@@ -12,11 +12,13 @@ bool released_later(const Block* one, const Block* other) {
   return one->released > other->released;
 }
 
+bool may_move(const Block& block) { return block.holders.back()->clock().passed(block.released); }
+
 }  // namespace
 
 void poll_each(Queues& queues, const Queue* except) {
   std::ranges::sort(queues);
-  queues.erase(std::unique(queues.begin(), queues.end()), queues.end());
+  queues.erase(std::ranges::unique(queues).begin(), queues.end());
   for (const auto& queue : queues) {
     if (queue.get() != except) queue->clock().poll();
   }
@@ -42,8 +44,7 @@ bool WaitingRoom::admit(Block& block) {
   return true;
 }
 
-Block* WaitingRoom::pop(Line& line) {
-  std::ranges::pop_heap(line.blocks, released_later);
+Block* WaitingRoom::pop_back(Line& line) {
   Block* const block = line.blocks.back();
   line.blocks.pop_back();
   --m_count;
@@ -51,12 +52,14 @@ Block* WaitingRoom::pop(Line& line) {
 }
 
 Block* WaitingRoom::next_free() {
-  // `admit` may add lines, so this goes by index.
+  // NOLINTNEXTLINE(modernize-loop-convert): `admit` may add lines
   for (std::size_t i = 0; i < m_lines.size(); ++i) {
     while (!m_lines[i].blocks.empty()) {
-      const Block& first = *m_lines[i].blocks.front();
-      if (!first.holders.back()->clock().passed(first.released)) break;
-      Block* const block = pop(m_lines[i]);
+      Line& line = m_lines[i];
+      if (!may_move(*line.blocks.front())) break;
+      // The heap's last block leaves it in constant time, and mostly a whole line may move.
+      if (!may_move(*line.blocks.back())) std::ranges::pop_heap(line.blocks, released_later);
+      Block* const block = pop_back(line);
       if (!admit(*block)) return block;
     }
   }
@@ -70,7 +73,7 @@ Block* WaitingRoom::next_free() {
 Block* WaitingRoom::take_from(const Queue* queue) {
   for (Line& line : m_lines) {
     if (line.queue != queue || !line.alone || line.blocks.empty()) continue;
-    Block* const block = pop(line);
+    Block* const block = pop_back(line);
     block->holders.clear();
     return block;
   }

@@ -10,6 +10,7 @@
 namespace Seira::Impl {
 
 struct Slab;
+class ViewRecord;
 using Queues = std::vector<std::shared_ptr<Queue>>;
 
 /// Polls each queue once, however often it is listed.
@@ -27,6 +28,8 @@ struct Block {
   std::atomic<const Queue*> local_to{nullptr};
   /// After its release, the queues whose work may still use it. The last is awaited first.
   Queues holders;
+  /// Of the View that has it, if one does.
+  ViewRecord* record = nullptr;
   /// Ends the lives of its elements.
   std::function<void()> destroy;
 };
@@ -57,7 +60,7 @@ class WaitingRoom {
     std::vector<Block*> blocks;
   };
 
-  Block* pop(Line& line);
+  Block* pop_back(Line& line);
 
   std::vector<Line> m_lines;
   std::size_t m_count = 0;

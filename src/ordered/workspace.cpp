@@ -103,8 +103,11 @@ char* Workspace::launch_memory(std::size_t bytes, const Call& call) {
   return at_least(m_launch_memory, bytes, call);
 }
 
-char* Workspace::level_one(std::size_t bytes, const Call& call) {
-  return at_least(m_level_one, bytes, call);
+char* Workspace::level_one(std::size_t bytes, PooledMemory& owner, const Call& call) {
+  constexpr std::size_t most_kept = std::size_t{512} << 10;
+  if (bytes <= most_kept) return at_least(m_level_one, bytes, call);
+  owner = allocate(bytes, call);
+  return static_cast<char*>(owner.data());
 }
 
 PooledMemory Workspace::allocate(std::size_t bytes, const Call& call) {

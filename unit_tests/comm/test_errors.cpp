@@ -75,14 +75,15 @@ SEIRA_TEST(CommErrors, RanksThatDisagreeOnACollective) {
 SEIRA_TEST(CommErrors, AHeldStreamTimesOut) {
   const Ring<Exec> ring({.device_wait = true, .timeout = std::chrono::milliseconds(50)});
   if (!on_gpu<Exec> || ring.comm.blocking()) GTEST_SKIP() << "needs a GPU and MPI_THREAD_MULTIPLE";
-  for (const bool global : {false, true}) {
+  const auto expect_timeout_from = [&](const std::function<void()>& wait) {
     const Request request = ring.comm.irecv(ring.zeros(1), ring.rank);
     for (int twice = 0; twice < 2; ++twice) ring.instance.wait(request);
-    EXPECT_THAT(error_of([&] { global ? fence() : ring.instance.fence(); }),
-                HasSubstr("timed out"));
+    EXPECT_THAT(error_of(wait), HasSubstr("timed out"));
     ring.comm.isend(ring.zeros(1), ring.rank).wait();
     EXPECT_THAT(error_of([&] { request.wait(); }), HasSubstr("timed out"));
-  }
+  };
+  expect_timeout_from([&] { ring.instance.fence(); });
+  expect_timeout_from([] { fence(); });
 }
 
 }  // namespace Seira::Test

@@ -135,43 +135,39 @@ TEST(FirstLaunches, ShareOneLockForEachFunctor) {
     table[device] = 1;
     --filling;
   };
-  on_threads(4, [&](int thread) {
-    for (int i = 0; i < 64; ++i) {
-      const int device = i % 8;
-      if (thread % 2 == 0) {
-        Impl::LaunchGuard<Functor>::run(device, [&] { use_table(device); });
-      } else {
-        Impl::LaunchGuard<Functor>::run(device, [&] { use_table(device); });
-      }
+  using Guard = Impl::LaunchGuard<Functor>;
+  std::atomic<int> finished = 0;
+  on_threads(3, [&](int thread) {
+    for (int device = 0; device < 16 && thread > 0; ++device) {
+      if (thread == 1) Guard::run(device, [&] { use_table(device); });
+      if (thread == 2) Guard::run(device, [&] { use_table(device); });
+    }
+    ++finished;
+    while (thread == 0 && finished < 3) {
+      Guard::run(0, [&] { use_table(0); });
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
     }
   });
   EXPECT_EQ(overlaps, 0);
 }
 
 #ifdef KOKKOS_ENABLE_CUDA
-TEST(CudaLifetimes, ThePoolDisturbsNoCaptureOfAnotherThread) {
+TEST(CudaLifetimes, ThePoolDisturbsNoOpenCaptureOfAnotherThread) {
   using Exec = Kokkos::Cuda;
+  const TestPool<Exec> pool;
   const auto a = make_instance<Exec>("a");
-  const auto cell = make_view<int*, Exec>("cell", 1);
   const Instance<Exec> null_stream{Exec(cudaStream_t{})};
-  for (const Exec& exec : {Exec(), make_instance<Exec>("captured").exec()}) {
-    std::atomic<bool> done = false;
-    std::jthread allocating([&] {
-      for (std::size_t i = 0; !done; ++i) bytes(a, (2 + i % 3) * mebibyte);
+  const Exec never_wrapped = Impl::Backend<Exec>::create({}, {"test", ""});
+  for (const Exec& exec : {Exec(), make_instance<Exec>("captured").exec(), never_wrapped}) {
+    const cudaStream_t stream = exec.cuda_stream();
+    ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+    on_threads(1, [&](int) {
+      for (std::size_t i = 0; i < 6; ++i) bytes(a, (2 + i % 2) * mebibyte);
     });
-    int spoilt = 0;
-    for (int i = 0; i < 3000; ++i) {
-      cudaGraph_t graph = nullptr;
-      const cudaStream_t stream = exec.cuda_stream();
-      ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
-      (void)cudaMemsetAsync(cell.data(), 0, sizeof(int), stream);
-      spoilt += cudaStreamEndCapture(stream, &graph) == cudaSuccess ? 0 : 1;
-      if (graph != nullptr) (void)cudaGraphDestroy(graph);
-      (void)cudaGetLastError();
-      dawdle(i % 20);
-    }
-    done = true;
-    EXPECT_EQ(spoilt, 0);
+    cudaGraph_t graph = nullptr;
+    ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+    EXPECT_EQ(cudaGraphDestroy(graph), cudaSuccess);
+    pool.trim();
   }
 }
 #endif

@@ -140,7 +140,7 @@ SEIRA_TEST(Pool, WhenMemoryRunsOutItWaitsForABoundedTimeAndNamesTheHolder) {
       AllOf(HasSubstr("out of memory"), HasSubstr("instance \"the holder\" holds 6291456")));
   EXPECT_TRUE(gate.holding());
 
-  set_pool_timeout<typename Exec::memory_space>(std::chrono::seconds(60));
+  set_pool_timeout<typename Exec::memory_space>(std::chrono::hours::max());
   auto waiting = std::async(std::launch::async, [&] { return bytes(a, 4 * mebibyte); });
   while (pool.waits() < 2 && gate.holding()) std::this_thread::yield();
   gate.open();

@@ -19,6 +19,11 @@ namespace Seira::Impl {
 /// A back end's own event; null stands for work that is already complete.
 using NativeEvent = void*;
 
+struct Glance {
+  bool idle = false;
+  NativeEvent marker = nullptr;
+};
+
 /// What to run around the destruction of a Kokkos instance.
 struct DestructionHooks {
   std::function<void()> before;
@@ -41,9 +46,10 @@ class Stream {
 
   /// Whether the application is recording the stream's work into a graph.
   [[nodiscard]] virtual bool capturing() const { return false; }
-  /// Whether all work so far is complete, the application's direct launches included.
-  [[nodiscard]] virtual bool idle() = 0;
-  /// False only if no kernel is running on a host instance. Unlike `idle`, it never waits.
+  /// Whether all work so far is complete, the application's direct launches included. If not, an
+  /// asynchronous stream may give an event that follows that work.
+  [[nodiscard]] virtual Glance glance() = 0;
+  /// False only if no kernel is running on a host instance. Unlike `glance`, it never waits.
   [[nodiscard]] virtual bool may_be_running() noexcept { return true; }
   /// True only if the caller is inside a kernel of this instance, whoever launched it.
   [[nodiscard]] virtual bool runs_caller() noexcept { return false; }

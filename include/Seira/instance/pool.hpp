@@ -42,7 +42,7 @@ void set_pool_cap(std::size_t bytes, int device = -1) {
 /// How long an allocation waits for dropped Views once the system has no more memory, before it
 /// throws. The default is 10 s.
 template <MemorySpace Space = Kokkos::DefaultExecutionSpace::memory_space>
-void set_pool_timeout(std::chrono::nanoseconds timeout, int device = -1) {
+void set_pool_timeout(std::chrono::duration<double> timeout, int device = -1) {
   Impl::set_pool_timeout(Impl::place_of(Impl::memory_kind<Space>, device, {"set_pool_timeout", ""}),
                          timeout);
 }

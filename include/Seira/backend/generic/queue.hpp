@@ -15,9 +15,9 @@ class GenericStream final : public StreamOn<Exec> {
   using StreamOn<Exec>::StreamOn;
 
   [[nodiscard]] bool is(const Exec& exec) const noexcept override { return exec == this->exec(); }
-  [[nodiscard]] bool idle() override {
+  [[nodiscard]] Glance glance() override {
     this->fence("Seira::pool");
-    return true;
+    return {true};
   }
 };
 

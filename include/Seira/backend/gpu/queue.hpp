@@ -18,7 +18,7 @@ class GpuStream final : public CountedStream<Gpu::Exec> {
   [[nodiscard]] bool asynchronous() const noexcept override { return true; }
   [[nodiscard]] int device() const noexcept override { return m_device; }
   [[nodiscard]] bool capturing() const override;
-  [[nodiscard]] bool idle() override;
+  [[nodiscard]] Glance glance() override;
   [[nodiscard]] NativeEvent record() override;
   [[nodiscard]] bool ready(NativeEvent event) override;
   void host_wait(NativeEvent event, const std::string& label) override;

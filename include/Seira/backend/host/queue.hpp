@@ -13,7 +13,7 @@ class HostStream final : public CountedStream<Exec> {
  public:
   using CountedStream<Exec>::CountedStream;
 
-  [[nodiscard]] bool idle() override { return !may_be_running(); }
+  [[nodiscard]] Glance glance() override { return {!may_be_running()}; }
   [[nodiscard]] bool may_be_running() noexcept override {
     return runs_caller() || !std::unique_lock(mutex(), std::try_to_lock).owns_lock();
   }

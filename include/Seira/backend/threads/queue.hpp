@@ -15,7 +15,7 @@ class ThreadsStream final : public StreamOn<Kokkos::Threads> {
   using StreamOn::StreamOn;
 
   [[nodiscard]] bool is(const Kokkos::Threads& /*exec*/) const noexcept override { return true; }
-  [[nodiscard]] bool idle() override { return !may_be_running(); }
+  [[nodiscard]] Glance glance() override { return {!may_be_running()}; }
 
   /// The thread of the highest rank is the last to leave a kernel.
   [[nodiscard]] bool may_be_running() noexcept override {

@@ -24,17 +24,11 @@ class Allocation final : public ViewRecord {
   void set_receiver(std::function<void(PooledMemory)> take) { m_take = std::move(take); }
 
  private:
-  friend void close_allocations();
-
   PooledMemory m_block;
   std::function<void(PooledMemory)> m_take;
-  Allocation* m_previous = nullptr;
-  Allocation* m_next = nullptr;
 };
 
 /// `promise_local` for the View with this record, which may be 0 or one of Kokkos's.
 void promise_local(Queue& queue, std::uintptr_t record, const void* data, const Call& call);
-/// At finalize: makes the Views that are still alive harmless to drop.
-void close_allocations();
 
 }  // namespace Seira::Impl

@@ -18,6 +18,7 @@ namespace Seira::Impl {
 
 class Pool;
 struct Block;
+class ViewRecord;
 
 /// A piece of pool memory. Dropping it releases the memory, which never waits.
 class PooledMemory {
@@ -33,6 +34,8 @@ class PooledMemory {
 
   [[nodiscard]] void* data() const noexcept { return m_data; }
 
+  /// Names the View that has this memory, so that finalize finds it; null for none.
+  void set_record(ViewRecord* record) noexcept;
   /// `destroy` ends the elements' lives after the release, once no work can be using them.
   void set_destructor(std::function<void()> destroy);
   /// Promises that no other queue uses it. False if it has been promised to another.
@@ -68,7 +71,7 @@ bool pool_enabled(const Call& call);
 PoolStats pool_stats(Place place);
 void trim_pool(Place place);
 void set_pool_cap(Place place, std::size_t bytes);
-void set_pool_timeout(Place place, std::chrono::nanoseconds timeout);
+void set_pool_timeout(Place place, std::chrono::duration<double> timeout);
 
 /// For tests: how many blocks a pool has ever handed out, and how many of those calls waited.
 struct PoolCounts {

@@ -27,6 +27,8 @@ bool finalized() noexcept;
 
 /// Every queue that may have work in flight.
 QueueList known_queues();
+/// It grows after each change of that list, and is never 0 once the registry has started.
+std::uint64_t known_queues_version() noexcept;
 /// Those of Kokkos's default host instances. It takes no lock, and is valid until finalize.
 std::span<Stream* const> default_host_streams() noexcept;
 /// The failures that no wait has thrown, of queues that are gone.

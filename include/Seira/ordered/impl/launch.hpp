@@ -107,9 +107,10 @@ void launch_kernel(const Instance<Exec>& instance, const Call& call, const Polic
     Geometry geometry = geometry_of(exec, queue.stream().device(), policy, kernel, call);
     const auto teams = static_cast<int>(std::min<std::int64_t>(
         policy.blocks(), std::min(geometry.resident_teams, policy.max_teams())));
+    PooledMemory large_scratch;
     if (TeamBackend<Exec>::own_level_one)
       geometry.scratch.level_one =
-          framer.workspace().level_one(geometry.scratch.bytes[1] * teams, call);
+          framer.workspace().level_one(geometry.scratch.bytes[1] * teams, large_scratch, call);
     kernel.frame = framer.frame(policy.blocks(), teams, geometry.resident_teams, geometry.scratch);
     follow_policy(kernel.frame.protocol, policy);
     Kokkos::parallel_for(

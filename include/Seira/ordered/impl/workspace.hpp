@@ -28,8 +28,9 @@ class Workspace final : public QueueWorkspace {
   /// At least `bytes` for the next launch alone, with whatever the last one left in it.
   [[nodiscard]] char* launch_memory(std::size_t bytes, const Call& call);
 
-  /// The same for its teams' level-1 scratch; null if no launch has needed any.
-  [[nodiscard]] char* level_one(std::size_t bytes, const Call& call);
+  /// Level-1 scratch for the next launch; null for no bytes. The instance keeps a small one, and a
+  /// large one goes back to the pool with `owner`.
+  [[nodiscard]] char* level_one(std::size_t bytes, PooledMemory& owner, const Call& call);
 
   /// Memory for kernels that are submitted while the result lives; null for no bytes.
   [[nodiscard]] PooledMemory allocate(std::size_t bytes, const Call& call);

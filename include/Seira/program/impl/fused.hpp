@@ -69,7 +69,9 @@ void launch_fused(const Launcher<Exec>& launcher, const Binding<Exec>& binding,
                   const KernelPlan& plan, FusedJob<Root>& job) {
   Workspace& workspace = launcher.framer.workspace();
   job.setup = set_up_crew(workspace, plan, binding.loops, launcher.call);
-  char* const level_one = workspace.level_one(launcher.level_one_bytes(plan), launcher.call);
+  PooledMemory large_scratch;
+  char* const level_one =
+      workspace.level_one(launcher.level_one_bytes(plan), large_scratch, launcher.call);
   binding.upload();
   launcher.template pack<typename FusedJob<Root>::Bounds>(
       job, launcher.frame(plan, plan.teams, level_one), plan.shape,

@@ -41,12 +41,12 @@ class SolverBase {
                                           const Call& call) const {
     require_rows(B::rank() == 1 ? "b" : "a column of b", b.extent(0), m_has_ghosts, call);
     const char* const name = X::rank() == 1 ? "x" : "a column of x";
-    require_rows(name, x.extent(0), m_has_ghosts || use != VectorUse::Solve, call);
     const auto& ghost = m_structure.last_ghost;
     if (use == VectorUse::Sweep && ghost && std::cmp_less_equal(x.extent(0), ghost->column)) {
       call.fail(std::string(name) + " has " + std::to_string(x.extent(0)) + " elements, but row " +
                 std::to_string(ghost->row) + " has column index " + std::to_string(ghost->column));
     }
+    require_rows(name, x.extent(0), m_has_ghosts || use != VectorUse::Solve, call);
     if (count_columns(b) != count_columns(x)) {
       call.fail("b has " + std::to_string(count_columns(b)) + " columns, but x has " +
                 std::to_string(count_columns(x)));
