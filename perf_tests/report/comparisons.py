@@ -89,8 +89,8 @@ def gpu_sparse(gpu: Results) -> list[Comparison]:
     return gpu_solves(gpu, "", 4.5) + [
         over_matrices(gpu, "lower solve", "lower:solve", "serial loop", None),
         over_matrices(gpu, "symmetric sweep", "sweep:gauss-seidel", "serial loop", None),
-        over_matrices(gpu, "ILU(0) factorisation", "ilu0:ilu0", "cuSPARSE", 1),
-        over_matrices(gpu, "ILU(0) factorisation", "ilu0:ilu0", KERNELS, 3),
+        over_matrices(gpu, "ILU(0) factorisation, files", "ilu0:ilu0", "cuSPARSE", 1),
+        over_matrices(gpu, "ILU(0) factorisation, files", "ilu0:ilu0", KERNELS, 3),
         over_matrices(gpu, "ILU(1) analysis, three grids", "ilu1:ilu0", KERNELS, 1, "set_up"),
         over_matrices(gpu, "GMRES with ILU(0), to solution", "gmres:gmres", "cuSPARSE", None),
         over_matrices(gpu, "GMRES with ILU(0), to solution", "gmres:gmres", KERNELS, 3),

@@ -98,7 +98,8 @@ def jobs(
         chosen = "--benchmark_filter=-mode:[12]|fused|separate|kokkos_"
         yield f"{name}_pair", [*benchmark(name, f"{name}_pair"), chosen], {"OMP_NUM_THREADS": "2"}
     for name, arguments in SOLVES.items():
-        yield name, solve(name, *arguments, *matrices, *GRIDS), {}
+        # Kokkos Kernels takes minutes to analyse the grids for a factorisation.
+        yield name, solve(name, *arguments, *matrices, *([] if name == "ilu0" else GRIDS)), {}
         taken = [m for m in applications if name in {"lower", "upper"} or m.stem not in ONLY_SOLVED]
         if taken:
             command = solve(f"app_{name}", "--peer=cusparse", *arguments, *map(str, taken))

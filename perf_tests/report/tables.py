@@ -55,9 +55,14 @@ def matrix_table(gpu: Results) -> str:
         "ILU(0)": ("ilu0:ilu0/Seira", "step"),
         "csrilu02": ("ilu0:ilu0/cuSPARSE", "step"),
     }
+
+    def cell(run: str, name: str, counter: str) -> str:
+        left_out = run.startswith("ilu0") and name not in matrices(gpu, "ilu0:ilu0")
+        return "" if left_out else microseconds(gpu.best(f"{run}/{name}", counter))
+
     rows = [
         [name, f"{gpu.best(f'lower:solve/Seira/{name}', 'levels'):.0f}"]
-        + [microseconds(gpu.best(f"{run}/{name}", counter)) for run, counter in columns.values()]
+        + [cell(run, name, counter) for run, counter in columns.values()]
         for name in matrices(gpu, "lower:solve")
     ]
     return table(["Matrix", "Levels", *columns], rows)

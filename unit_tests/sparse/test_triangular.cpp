@@ -209,6 +209,7 @@ SEIRA_TEST(Triangular, ASolverThatMovesWaitsForItsOwnLastUseAlone) {
   second.fence();
   EXPECT_TRUE(gate.holding()) << "the solve waited for later work on the old instance";
   gate.open();
+  first.fence();  // or the gate's kernel may miss the opening
   if (!on_gpu<Exec>) return;
 
   // A use that is itself behind the gate does hold the next one back.
