@@ -48,6 +48,25 @@ SEIRA_TEST(Member, ScratchOfBothLevelsIsFreshInEachBlock) {
   EXPECT_TRUE(same(to_vector(sums), expected));
 }
 
+SEIRA_TEST(Member, AThreadsLevelOneScratchIsApartFromLevelZero) {
+  constexpr int count = 64;
+  const auto instance = busy_instance<Exec>();
+  const Vector<Exec, int> kept("kept", 1);
+  OrderedPolicy<Exec> policy(1, 1);
+  policy.set_scratch_size(0, Kokkos::PerTeam(Scratch<Exec>::shmem_size(count)))
+      .set_scratch_size(1, Kokkos::PerThread(Scratch<Exec>::shmem_size(count)));
+  parallel_for(
+      instance, "apart", policy, KOKKOS_LAMBDA(const OrderedMember<Exec>& block) {
+        const Scratch<Exec> near(block.team_scratch(0), count);
+        const Scratch<Exec> own(block.thread_scratch(1), count);
+        for (int k = 0; k < count; ++k) near(k) = 1;
+        for (int k = 0; k < count; ++k) own(k) = 0;
+        for (int k = 0; k < count; ++k) kept(0) += near(k);
+      });
+  instance.fence();
+  EXPECT_THAT(to_vector(kept), ElementsAre(count));
+}
+
 SEIRA_TEST(Member, VectorLanesNestedRangesAndScans) {
   constexpr int blocks = 200;
   const auto instance = busy_instance<Exec>();

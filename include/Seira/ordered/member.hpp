@@ -38,7 +38,9 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
   }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const typename Exec::scratch_memory_space&
   thread_scratch(int level) const {
-    return this->team_scratch(level).set_team_thread_mode(level, team_size(), team_rank());
+    // A host team takes both levels from the first, and its second points at the same bytes.
+    const int taken_from = Impl::is_gpu<Exec> ? level : 0;
+    return this->team_scratch(level).set_team_thread_mode(taken_from, team_size(), team_rank());
   }
 
   /// The caller's place among all the team's threads and vector lanes, and their number.
