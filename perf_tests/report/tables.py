@@ -57,7 +57,7 @@ def matrix_table(gpu: Results) -> str:
     }
 
     def cell(run: str, name: str, counter: str) -> str:
-        left_out = run.startswith("ilu0") and name not in matrices(gpu, "ilu0:ilu0")
+        left_out = run.startswith("ilu0") and "-point grid " in name
         return "" if left_out else microseconds(gpu.best(f"{run}/{name}", counter))
 
     rows = [

@@ -144,13 +144,17 @@ void Registry::forget(Entries::iterator entry) {
   entry->queue->clock().stop_polling();
 }
 
+void Registry::close(Queue& queue) {
+  queue.clock().completed(forever);
+  queue.close();
+  queue.stream().close();
+}
+
 /// Kokkos has waited for the instance's work while destroying it.
 void Registry::retire(Entries::iterator entry) {
   if (finalized_flag) return;
   const std::shared_ptr<Queue> queue = entry->queue;
-  queue->clock().completed(forever);
-  queue->close();
-  queue->stream().close();
+  close(*queue);
   const std::lock_guard lock(m_mutex);
   m_retired.add(queue->coverage());
   m_entries.erase(entry);

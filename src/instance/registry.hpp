@@ -58,6 +58,8 @@ class Registry {
 
   void drop(Entries::iterator entry);
   void after_drop() noexcept;
+  /// Frees what a queue keeps, once its work is complete for good and nothing polls it.
+  static void close(Queue& queue);
   void destroy(const Entry& spare);
   void forget(Entries::iterator entry);
   void retire(Entries::iterator entry);

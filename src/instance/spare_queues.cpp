@@ -12,7 +12,8 @@ namespace Seira::Impl {
 namespace {
 
 /// Kokkos fences when it destroys an instance, and refuses to do it inside an OpenMP region.
-bool may_destroy_instances(const QueueList& queues) {
+bool may_destroy_instances() {
+  const QueueList queues = known_queues();
   return current_operation() == nullptr && !in_openmp_region() && !inside_kernel() &&
          std::ranges::none_of(*queues, [](const auto& queue) {
            return queue->origin() == Origin::Default && queue->stream().obstacle() != nullptr;
@@ -70,15 +71,13 @@ void Registry::destroy(const Entry& spare) {
   const CheckScope checked(checking ? Check::begin_silence() : nullptr);
   Queue& queue = *spare.queue;
   queue.clock().stop_polling();
-  queue.clock().completed(forever);
-  queue.close();
-  queue.stream().close();
+  close(queue);
   const std::lock_guard lock(m_creation_mutex);
   queue.stream().detach().reset();
 }
 
 bool Registry::shed(std::size_t keep) {
-  if (spare_count() <= keep || !may_destroy_instances(list())) return false;
+  if (spare_count() <= keep || !may_destroy_instances()) return false;
   bool any = false;
   for (;;) {
     const QueueList queues = list();
@@ -99,7 +98,7 @@ bool Registry::shed(std::size_t keep) {
 }
 
 bool Registry::shed_on_device(int device) {
-  if (!may_destroy_instances(list())) return false;
+  if (!may_destroy_instances()) return false;
   Entries chosen;
   {
     const std::lock_guard lock(m_mutex);

@@ -40,14 +40,12 @@ bool WaitingRoom::admit(Block& block) {
   }
   line->blocks.push_back(&block);
   std::ranges::push_heap(line->blocks, released_later);
-  ++m_count;
   return true;
 }
 
 Block* WaitingRoom::pop_back(Line& line) {
   Block* const block = line.blocks.back();
   line.blocks.pop_back();
-  --m_count;
   return block;
 }
 

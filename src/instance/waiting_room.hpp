@@ -38,8 +38,6 @@ struct Block {
 /// line moves in the order of release, so no call looks at a block that cannot move.
 class WaitingRoom {
  public:
-  [[nodiscard]] bool empty() const noexcept { return m_count == 0; }
-
   /// False if all its holders have passed its release, so that it need not wait.
   bool admit(Block& block);
   /// Removes a block that has no holder left, as far as their clocks know; null if there is none.
@@ -60,10 +58,9 @@ class WaitingRoom {
     std::vector<Block*> blocks;
   };
 
-  Block* pop_back(Line& line);
+  static Block* pop_back(Line& line);
 
   std::vector<Line> m_lines;
-  std::size_t m_count = 0;
 };
 
 }  // namespace Seira::Impl
