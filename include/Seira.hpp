@@ -7,6 +7,7 @@
 #include <Seira/algorithms/scan_stages.hpp>
 #include <Seira/algorithms/wavefront.hpp>
 #include <Seira/instance/access.hpp>
+#include <Seira/instance/capture.hpp>
 #include <Seira/instance/deep_copy.hpp>
 #include <Seira/instance/dual_view.hpp>
 #include <Seira/instance/instance.hpp>

@@ -56,8 +56,8 @@ bool GpuStream::capturing() const {
   return status != SEIRA_IMPL_GPU(StreamCaptureStatusNone);
 }
 
-// A query would spoil a graph that is being captured. Nothing closes the gap between the check and
-// the query: CUDA's driver crashes if an event is recorded while another thread begins a capture.
+// A query would spoil a graph that is being captured. `Seira::begin_capture` keeps a capture from
+// beginning between the check and the query.
 Glance GpuStream::glance() {
   const Gpu::BesideCapture exempt;
   if (capturing()) return {};

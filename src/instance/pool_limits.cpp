@@ -21,9 +21,10 @@ bool all_gpu_queues(const Condition& condition) {
   });
 }
 
-/// Whether the caller, inside an operation, could wait for ever: for an operation on a host
-/// instance that may be waiting for the caller's, or for a graph capture of its own.
+/// Whether the caller could wait for ever: for an operation on a host instance that may be waiting
+/// for the caller's, or for a graph capture of its own.
 bool out_of_reach(Queue& queue) {
+  if (PollingPause::held_by_caller()) return true;
   if (current_operation() == nullptr) return false;
   return !queue.clock().asynchronous() ||
          (&queue == current_operation() && queue.stream().capturing());

@@ -1,15 +1,33 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/instance/impl/stream_clock.hpp>
+#include <Seira/instance/impl/registry.hpp>
 
 namespace Seira::Impl {
 
 namespace {
 std::atomic<Time> logical_clock{1};
-}
+std::atomic<int> pauses{0};
+thread_local int own_pauses = 0;
+}  // namespace
 
 Time current_time() noexcept { return logical_clock.load(); }
 Time advance_time() noexcept { return ++logical_clock; }
+
+PollingPause::PollingPause() {
+  ++pauses;
+  ++own_pauses;
+  const QueueList queues = known_queues();
+  for (const auto& queue : *queues) {
+    if (queue->clock().asynchronous()) const std::lock_guard lock(queue->clock().m_poll_mutex);
+  }
+}
+
+PollingPause::~PollingPause() {
+  --own_pauses;
+  --pauses;
+}
+
+bool PollingPause::held_by_caller() noexcept { return own_pauses > 0; }
 
 StreamClock::StreamClock(Stream& stream, bool exposed)
     : m_stream(stream), m_asynchronous(stream.asynchronous()), m_exposed(exposed) {}
@@ -66,6 +84,7 @@ bool StreamClock::poll() {
     if (idle) completed(now);
     return idle;
   }
+  if (pauses > 0) return false;
   if (m_marker != nullptr) {
     if (!m_stream.ready(m_marker)) return false;
     completed(m_marker_time);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Dropped instances, finalize hooks, and the first launch of a kernel.
 
+#include <Seira/instance/capture.hpp>
 #include <Seira/ordered/parallel_for.hpp>
 #include <map>
 
@@ -168,6 +169,25 @@ TEST(CudaLifetimes, ThePoolDisturbsNoOpenCaptureOfAnotherThread) {
     ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
     EXPECT_EQ(cudaGraphDestroy(graph), cudaSuccess);
     pool.trim();
+  }
+}
+
+TEST(CudaLifetimes, CapturesBeginWhileAnotherThreadPollsTheirStream) {
+  using Exec = Kokkos::Cuda;
+  const TestPool<Exec> pool;
+  const auto a = make_instance<Exec>("a");
+  const Exec captured = make_instance<Exec>("captured").exec();
+  const cudaStream_t stream = captured.cuda_stream();
+  std::atomic<int> allocations = 0;
+  const std::jthread poller([&](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); ++allocations) bytes(a, 2 * mebibyte);
+  });
+  for (int round = 0; round < 2000 || allocations < 2000; ++round) {
+    const auto begin = [&] { return cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal); };
+    ASSERT_EQ(begin_capture(begin), cudaSuccess);
+    cudaGraph_t graph = nullptr;
+    ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+    EXPECT_EQ(cudaGraphDestroy(graph), cudaSuccess);
   }
 }
 #endif

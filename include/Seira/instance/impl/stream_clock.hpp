@@ -16,6 +16,18 @@ inline constexpr Time forever = std::numeric_limits<Time>::max();
 Time current_time() noexcept;
 Time advance_time() noexcept;
 
+/// While one lives, no thread's `poll` touches an asynchronous stream.
+class PollingPause {
+ public:
+  /// Waits for the polls that are under way.
+  PollingPause();
+  PollingPause(const PollingPause&) = delete;
+  PollingPause& operator=(const PollingPause&) = delete;
+  ~PollingPause();
+
+  [[nodiscard]] static bool held_by_caller() noexcept;
+};
+
 /// How far a stream has come, in logical time. The pool asks this in place of the stream, so a
 /// release needs no call into the back end at all.
 class StreamClock {
@@ -52,6 +64,8 @@ class StreamClock {
   void stop_polling();
 
  private:
+  friend class PollingPause;
+
   Stream& m_stream;
   bool m_asynchronous;
   std::atomic<bool> m_exposed;
