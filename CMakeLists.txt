@@ -15,6 +15,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+include(cmake/Language.cmake)
 include(cmake/Warnings.cmake)
 
 file(GLOB_RECURSE seira_sources CONFIGURE_DEPENDS src/*.cpp)
@@ -24,26 +25,23 @@ file(GLOB_RECURSE comm_headers CONFIGURE_DEPENDS include/Seira/comm/*.hpp)
 list(APPEND comm_headers ${PROJECT_SOURCE_DIR}/include/Seira/comm.hpp)
 file(GLOB sparse_sources CONFIGURE_DEPENDS src/sparse/*.cpp)
 file(GLOB mpi_check_sources CONFIGURE_DEPENDS src/mpi_check/*.cpp)
-list(REMOVE_ITEM seira_sources ${comm_sources} ${mpi_check_sources})
+list(REMOVE_ITEM seira_sources ${comm_sources} ${sparse_sources} ${mpi_check_sources})
 list(REMOVE_ITEM seira_headers ${comm_headers})
-
-# Most of a source's compile time is Kokkos's headers, so sources are compiled in groups.
-set_source_files_properties(${seira_sources} ${comm_sources} ${mpi_check_sources}
-                            PROPERTIES UNITY_GROUP core)
-set_source_files_properties(${sparse_sources} PROPERTIES UNITY_GROUP sparse)
 
 # A further argument is the kind of library.
 function(seira_add_library name exported sources headers)
-  add_library(${name} ${ARGN} ${sources})
+  add_library(${name} ${ARGN})
+  seira_add_unit(${name} ${name} ${sources})
   add_library(Seira::${exported} ALIAS ${name})
   target_sources(${name} PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${headers})
   target_compile_features(${name} PUBLIC cxx_std_20)
   set_target_properties(${name} PROPERTIES EXPORT_NAME ${exported} POSITION_INDEPENDENT_CODE ON
-                        CXX_VISIBILITY_PRESET default UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+                        CXX_VISIBILITY_PRESET default)
   seira_set_warnings(${name})
 endfunction()
 
 seira_add_library(seira seira "${seira_sources}" "${seira_headers}")
+seira_add_unit(seira seira_sparse ${sparse_sources})
 target_link_libraries(seira PUBLIC Kokkos::kokkos Threads::Threads)
 
 if(SEIRA_HAS_COMM)
@@ -64,6 +62,7 @@ if(SEIRA_HAS_COMM)
   target_link_options(seira_mpi_check INTERFACE LINKER:-u,seira_mpi_check)
 endif()
 
+seira_use_kokkos_language()
 include(cmake/Install.cmake)
 
 if(SEIRA_ENABLE_PERF_TESTS OR SEIRA_ENABLE_TESTS)

@@ -2,25 +2,27 @@
 # Compiles one source file for a GPU back end on a machine with no GPU and no GPU build of Kokkos.
 # Nothing is linked or run.
 #
-#   compile-for-gpu.sh cuda|hip|tidy PREFIX FILE [COMPILER FLAGS...]
+#   compile-for-gpu.sh sm_90|gfx90a|gfx942|gfx1100|tidy PREFIX FILE [COMPILER FLAGS...]
 #
 # PREFIX is what `debian-kokkos.sh core` made. Its headers hold every back end, so an overlay of the
-# generated configuration headers is enough to switch one on. cuda needs nvcc, and hip clang++-19.
-# tidy runs clang-tidy on the host side of HIP.
+# generated configuration headers is enough to switch one on. NVIDIA's GPU needs nvcc. AMD's need
+# clang++-19, and what `debian-kokkos.sh rocm` made in PREFIX-rocm. tidy runs clang-tidy on the host
+# side of HIP.
 set -euo pipefail
-[ $# -ge 3 ] || { echo "usage: $0 cuda|hip|tidy PREFIX FILE [FLAGS...]" >&2; exit 2; }
+[ $# -ge 3 ] || { echo "usage: $0 sm_90|gfx90a|gfx942|gfx1100|tidy PREFIX FILE [FLAGS...]" >&2; exit 2; }
 mode=$1 prefix=$2 file=$3
 shift 3
 
-case $mode in
-  cuda) name=CUDA setup=Cuda arch=(HOPPER HOPPER90) ;;
-  hip | tidy) name=HIP setup=HIP arch=(AMD_GFX942 'AMD_GPU "gfx942"') ;;
-  *) echo "unknown back end: $mode" >&2; exit 2 ;;
+gpu=${mode/tidy/gfx942}
+case $gpu in
+  sm_90) name=CUDA setup=Cuda arch=(HOPPER HOPPER90) ;;
+  gfx*) name=HIP setup=HIP arch=("AMD_${gpu^^}" "AMD_GPU \"$gpu\"") ;;
+  *) echo "unknown GPU: $mode" >&2; exit 2 ;;
 esac
 
 # The overlay stays, at a fixed path, so that ccache recognises a compilation.
 headers=$prefix/usr/include/kokkos
-overlay=$prefix-$name
+overlay=$prefix-$gpu
 append() { rm "$overlay/$1"; { cat "$headers/$1"; printf '%s\n' "${@:2}"; } >"$overlay/$1"; }
 (
   flock 9
@@ -37,20 +39,18 @@ append() { rm "$overlay/$1"; { cat "$headers/$1"; printf '%s\n' "${@:2}"; } >"$o
 
 output=$(mktemp)
 trap 'rm -f "$output"' EXIT
-hip=(-x hip -std=c++20 --offload-arch=gfx942 -nogpulib -fopenmp --rocm-path="$prefix/usr"
+hip=(-x hip -std=c++20 --offload-arch="$gpu" -fopenmp --rocm-path="$prefix/usr"
   -isystem "$overlay" -idirafter "$prefix/usr/include" "$@")
 echo "$mode: $file"
 case $mode in
-  cuda)
+  sm_90)
     ccache nvcc -x cu -std=c++20 -arch=sm_90 --extended-lambda -Xcompiler -fopenmp \
       -isystem "$overlay" -c "$file" -o "$output" "$@"
     ;;
-  hip)
-    # Device code is generated for gfx942. tidy checks the host side.
-    # Without the device libraries every kernel calls unknown functions. Clang charges each such call
-    # the registers of the file's largest function, so it warns about the occupancy of sound kernels
-    # too. docs/building.md names the case in which the warning is true.
-    clang++-19 "${hip[@]}" --cuda-device-only -O2 -Wno-pass-failed -S "$file" -o "$output"
+  gfx*)
+    # tidy checks the host side.
+    clang++-19 "${hip[@]}" --cuda-device-only -O2 -S "$file" -o "$output" \
+      --rocm-device-lib-path="$prefix-rocm/usr/lib/llvm-17/lib/clang/17/amdgcn/bitcode"
     ;;
-  tidy) clang-tidy-19 --quiet "$file" -- "${hip[@]}" --cuda-host-only ;;
+  tidy) clang-tidy-19 --quiet "$file" -- "${hip[@]}" --cuda-host-only -nogpulib ;;
 esac

@@ -2,6 +2,13 @@
 
 if(NOT TARGET Kokkos::kokkos)
   find_package(Kokkos REQUIRED)
+elseif(Kokkos_SOURCE_DIR)
+  # A Kokkos from add_subdirectory or FetchContent keeps these in its own folder.
+  get_directory_property(Kokkos_VERSION DIRECTORY ${Kokkos_SOURCE_DIR} DEFINITION Kokkos_VERSION)
+  get_directory_property(Kokkos_DEVICES DIRECTORY ${Kokkos_SOURCE_DIR} DEFINITION KOKKOS_ENABLED_DEVICES)
+  foreach(name COMPILE_LANGUAGE CUDA_ARCHITECTURES HIP_ARCHITECTURES)
+    get_directory_property(Kokkos_${name} DIRECTORY ${Kokkos_SOURCE_DIR} DEFINITION KOKKOS_${name})
+  endforeach()
 endif()
 if(Kokkos_VERSION AND (Kokkos_VERSION VERSION_LESS 4.5 OR Kokkos_VERSION VERSION_GREATER_EQUAL 6))
   message(FATAL_ERROR "Seira needs Kokkos 4.5 to 5.x, but found ${Kokkos_VERSION} in ${Kokkos_DIR}")

@@ -6,6 +6,7 @@ function(seira_set_warnings target)
     target_compile_options(${target} PRIVATE -Wno-restrict)
   endif()
   if(SEIRA_WARNINGS_AS_ERRORS)
-    target_compile_options(${target} PRIVATE -Werror)
+    target_compile_options(${target} PRIVATE
+                           $<IF:$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>,-Werror=all-warnings,-Werror>)
   endif()
 endfunction()

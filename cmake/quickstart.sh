@@ -109,6 +109,7 @@ case $action in
     # Tests that need these are left out where they cannot be installed.
     has mpiexec || require_packages libopenmpi-dev openmpi-bin || true
     has spin || require_packages spin || true
+    [ -d /usr/include/boost/context ] || require_packages libboost-context-dev || true
     has python3 || require_packages python3 || true
     configure -DSEIRA_TEST_DATA="${SEIRA_TEST_DATA:+$(realpath "$SEIRA_TEST_DATA")}"
     cmake --build "$build"

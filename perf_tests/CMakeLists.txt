@@ -1,3 +1,5 @@
+cmake_language(DEFER CALL seira_use_kokkos_language)
+
 # Readers and generators, free of Kokkos; the unit tests use them too.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(seira_support STATIC ${support_sources} wavenet/files.cpp wavenet/model.cpp
@@ -44,28 +46,34 @@ endif()
 file(CONFIGURE OUTPUT generated/compiler.hpp CONTENT "#define SEIRA_COMPILER \"${compiler}\"\n")
 include_directories(${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-add_library(seira_benchmark_main OBJECT benchmarks/main.cpp benchmarks/context.cpp)
-set_target_properties(seira_benchmark_main PROPERTIES UNITY_BUILD ON)
+add_library(seira_benchmark_main OBJECT)
+seira_add_unit(seira_benchmark_main main benchmarks/main.cpp benchmarks/context.cpp)
 target_link_libraries(seira_benchmark_main PUBLIC Seira::seira seira_support benchmark::benchmark)
 target_include_directories(seira_benchmark_main PUBLIC ../docs)
 seira_set_warnings(seira_benchmark_main)
 
-# Builds benchmarks/NAME.cpp, with its peers in benchmarks/NAME_cuda.cpp where those can run.
+# Builds benchmarks/NAME.cpp, with its peers in benchmarks/NAME_cuda.cpp and
+# benchmarks/NAME_kokkos_kernels.cpp where those can run.
 function(seira_add_benchmark name)
-  add_executable(seira_bench_${name} benchmarks/${name}.cpp)
-  if("CUDA" IN_LIST Kokkos_DEVICES AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/benchmarks/${name}_cuda.cpp)
-    target_sources(seira_bench_${name} PRIVATE benchmarks/${name}_cuda.cpp)
-  endif()
+  add_executable(seira_bench_${name})
   target_link_libraries(seira_bench_${name} PRIVATE seira_benchmark_main)
-  # nvcc miscompiles device lambdas that two units share through a header.
-  set_target_properties(seira_bench_${name} PROPERTIES UNITY_BUILD ON)
+  set(stem ${CMAKE_CURRENT_SOURCE_DIR}/benchmarks/${name})
+  set(sources ${stem}.cpp)
+  if("CUDA" IN_LIST Kokkos_DEVICES AND EXISTS ${stem}_cuda.cpp)
+    list(APPEND sources ${stem}_cuda.cpp)
+  endif()
+  if(KokkosKernels_FOUND AND EXISTS ${stem}_kokkos_kernels.cpp)
+    list(APPEND sources ${stem}_kokkos_kernels.cpp)
+    target_link_libraries(seira_bench_${name} PRIVATE ${SEIRA_KOKKOS_KERNELS})
+  endif()
+  seira_add_unit(seira_bench_${name} ${name} ${sources})
   seira_set_warnings(seira_bench_${name})
 endfunction()
 
 if(TARGET Seira::comm)
-  add_executable(seira_bench_comm benchmarks/comm.cpp benchmarks/context.cpp)
+  add_executable(seira_bench_comm)
+  seira_add_unit(seira_bench_comm comm benchmarks/comm.cpp benchmarks/context.cpp)
   target_link_libraries(seira_bench_comm PRIVATE Seira::comm seira_support benchmark::benchmark)
-  set_target_properties(seira_bench_comm PROPERTIES UNITY_BUILD ON)
   seira_set_warnings(seira_bench_comm)
 endif()
 
@@ -78,7 +86,3 @@ seira_add_benchmark(scan)
 seira_add_benchmark(stages)
 seira_add_benchmark(wavefront)
 seira_add_benchmark(wavenet)
-if(KokkosKernels_FOUND)
-  target_sources(seira_bench_program PRIVATE benchmarks/program_kokkos_kernels.cpp)
-  target_link_libraries(seira_bench_program PRIVATE ${SEIRA_KOKKOS_KERNELS})
-endif()

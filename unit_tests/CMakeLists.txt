@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+cmake_language(DEFER CALL seira_use_kokkos_language)
 
 add_library(seira_test_main OBJECT support/main.cpp support/tools.cpp)
 target_include_directories(seira_test_main PUBLIC .)
@@ -10,10 +11,9 @@ seira_set_warnings(seira_test_main)
 # One program of tests, each of which ctest runs in a fresh process.
 function(seira_add_tests name label)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  add_executable(${name} ${sources})
+  add_executable(${name})
+  seira_add_unit(${name} ${name} ${sources})
   target_link_libraries(${name} PRIVATE seira_test_main)
-  # One unit is quicker, and nvcc miscompiles device lambdas that two units share through a header.
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   seira_set_warnings(${name})
   set(environment OMP_PROC_BIND=false)
   if(label STREQUAL "check")
@@ -42,14 +42,19 @@ if(KokkosKernels_FOUND)
   target_link_libraries(seira_kokkos_kernels_tests PRIVATE ${SEIRA_KOKKOS_KERNELS})
 endif()
 
+find_package(Boost 1.74 CONFIG QUIET COMPONENTS context)
+if(Boost_FOUND AND Kokkos_VERSION VERSION_GREATER_EQUAL 5 AND NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
+  add_subdirectory(gpu_model)
+endif()
+
 if(TARGET Seira::comm)
   include(../docs/examples/mpi/MpiTests.cmake)
-  add_executable(seira_comm_tests comm/main.cpp comm/test_transfers.cpp comm/test_order.cpp
-                                  comm/test_errors.cpp comm/test_races.cpp comm/test_plain_mpi.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS comm/*.cpp)
+  add_executable(seira_comm_tests)
+  seira_add_unit(seira_comm_tests seira_comm_tests ${sources})
   target_include_directories(seira_comm_tests PRIVATE .)
   target_link_libraries(seira_comm_tests PRIVATE Seira::comm Seira::mpi_check seira_support
                                                  GTest::gmock)
-  set_target_properties(seira_comm_tests PROPERTIES UNITY_BUILD ON)
   seira_set_warnings(seira_comm_tests)
   set(comm_tests $<TARGET_FILE:seira_comm_tests>)
   seira_add_mpi_test(Comm "1;2;4" ${comm_tests} --gtest_filter=-Huge*)
@@ -163,7 +168,7 @@ if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP")
   set_tests_properties(Headers.CompileAlone Programs.MisuseMessages PROPERTIES RESOURCE_LOCK build)
 endif()
 
-foreach(model ordered crew ordered_stages unfilled)
+foreach(model ordered crew ordered_stages unfilled vote)
   seira_add_script_test(Spin.${model} models/verify.sh ${model})
 endforeach()
 

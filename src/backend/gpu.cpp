@@ -28,7 +28,6 @@ DeviceScope::~DeviceScope() {
 namespace {
 
 using GpuEvent = SEIRA_IMPL_GPU(Event_t);
-constexpr std::size_t functor_space = std::size_t{64} << 10;
 
 bool complete(Gpu::Status status, const char* action) {
   if (status == SEIRA_IMPL_GPU(ErrorNotReady)) return false;
@@ -42,6 +41,7 @@ GpuStream::GpuStream(const Gpu::Exec& exec)
     : CountedStream(exec),
       m_stream(Gpu::stream_of(exec)),
       m_device(Gpu::device_of(exec)),
+      m_tick_ns(Gpu::tick_nanoseconds(m_device)),
       m_tools_id(exec.impl_instance_id()) {}
 
 // The null stream answers with an error while a stream that is tied to it is being captured.
@@ -126,7 +126,13 @@ Gpu::Exec Backend<Gpu::Exec>::create(const InstanceOptions& options, const Call&
     call.fail("there is no device " + std::to_string(options.device) + "; this process sees " +
               std::to_string(count));
   }
-  const Gpu::DeviceScope scope(options.device >= 0 ? options.device : Gpu::device_of(Gpu::Exec()));
+  const int chosen = Gpu::device_of(Gpu::Exec());
+  const int device = options.device >= 0 ? options.device : chosen;
+  if (device != chosen && !Gpu::has_several_devices) {
+    call.fail("device " + std::to_string(device) + " was asked for, but this Kokkos keeps all " +
+              "memory on device " + std::to_string(chosen) + "; HIP needs Kokkos 4.6 for another");
+  }
+  const Gpu::DeviceScope scope(device);
   // A blocking stream would be tied to every other one by any use of the null stream.
   Gpu::NativeStream stream = nullptr;
   int lowest = 0;
@@ -137,7 +143,6 @@ Gpu::Exec Backend<Gpu::Exec>::create(const InstanceOptions& options, const Call&
                                                       options.high_priority ? highest : 0),
              "create a stream");
   Gpu::Exec exec(stream, Kokkos::Impl::ManageStream::yes);
-  Gpu::reserve_functor_space(exec, functor_space);
 
   // Kokkos clears a new instance's buffers on the null stream, which this stream does not follow.
   GpuEvent cleared = nullptr;

@@ -80,6 +80,14 @@ std::size_t capacity([[maybe_unused]] Place place) {
          static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
 }
 
+bool host_reaches([[maybe_unused]] Place place) {
+#ifdef SEIRA_IMPL_HAS_GPU
+  using Access = Kokkos::SpaceAccessibility<Kokkos::HostSpace, Gpu::DeviceSpace>;
+  if (place.kind == MemoryKind::Device) return Access::accessible;
+#endif
+  return true;
+}
+
 bool is_pinned([[maybe_unused]] const void* data) {
 #ifdef SEIRA_IMPL_HAS_GPU
   return Gpu::attributes_of(data).devicePointer == data;
@@ -99,14 +107,14 @@ int device_holding([[maybe_unused]] const void* data) {
 void* raw_allocate([[maybe_unused]] Place place, std::size_t bytes) {
 #ifdef SEIRA_IMPL_HAS_GPU
   if (place.kind != MemoryKind::Host) {
-    const Gpu::DeviceScope scope(place.kind == MemoryKind::Device ? place.device
-                                                                  : default_device());
+    const int device = place.kind == MemoryKind::Device ? place.device : default_device();
+    const Gpu::DeviceScope scope(device);
     const Gpu::BesideCapture exempt;
     void* data = nullptr;
     const Gpu::Status status =
-        place.kind == MemoryKind::Device   ? SEIRA_IMPL_GPU(Malloc)(&data, bytes)
+        place.kind == MemoryKind::Device   ? Gpu::allocate_on_device(&data, bytes, device)
         : place.kind == MemoryKind::Pinned ? Gpu::allocate_pinned(&data, bytes)
-                                           : SEIRA_IMPL_GPU(MallocManaged)(&data, bytes);
+                                           : Gpu::allocate_managed(&data, bytes, device);
     if (status == SEIRA_IMPL_GPU(ErrorMemoryAllocation)) {
       (void)SEIRA_IMPL_GPU(GetLastError)();
       return nullptr;

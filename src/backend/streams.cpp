@@ -5,6 +5,11 @@
 #include <atomic>
 #include <type_traits>
 
+#if !SEIRA_IMPL_KNOWN_KOKKOS
+#pragma message \
+    "Seira has been tested with Kokkos 4.5 to 5.2, and uses private parts of it. If errors follow, this newer Kokkos has changed those. If none do, run Seira's tests before you rely on it."
+#endif
+
 namespace Seira::Impl {
 
 // Kokkos has neither a weak reference to an instance nor a notice of its destruction. An

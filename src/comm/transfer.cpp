@@ -2,6 +2,7 @@
 #include "transfer.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "mpi_calls.hpp"
 
@@ -224,6 +225,7 @@ void Transfer::deliver(Queue* queue) {
   try {
     TransferStreams::move(on, cargo->job.out, cargo->out.data, Direction::Unpack, call);
     cargo->streams->raise(on, &cargo->words().delivered, call);
+    m_delivery_submitted = true;
   } catch (...) {
     m_lost = "the GPU did not take the message";
     raise_here(cargo->words().delivered);
@@ -235,11 +237,16 @@ bool Transfer::gate(Queue& queue, std::uint64_t* outcome, const Call& call,
                     std::unique_lock<std::mutex>& lock) {
   if (done()) return false;
   const std::shared_ptr<Cargo> cargo = m_cargo;
-  const bool delivers = claim_delivery();
+  bool delivers = claim_delivery();
   const bool copied = packed(cargo->out) && cargo->job.out.on_device();
   m_gated = true;
   lock.unlock();
   Cargo::Words& words = cargo->words();
+  // Streams can share a hardware queue, in which a gate would hold up a delivery that came later.
+  while (copied && !delivers && !m_delivery_submitted && !is_raised(words.delivered)) {
+    std::this_thread::yield();
+    delivers = claim_delivery();
+  }
   try {
     TransferStreams::gate(queue, copied && !delivers ? &words.delivered : &words.arrived, outcome,
                           delivers ? &words.gate : outcome, cargo->connection->timeout_ns, call);

@@ -150,6 +150,7 @@ class Transfer {
   Event m_event;
   std::atomic<Stage> m_stage{Posted};
   std::atomic<bool> m_claimed{false};
+  std::atomic<bool> m_delivery_submitted{false};
   std::atomic<bool> m_under_way{false};
   std::atomic<bool> m_gated{false};
   Leg m_send;

@@ -44,12 +44,13 @@ struct HoldStream {
   std::uint64_t* outcome;
   std::uint64_t* echo;
   std::uint64_t timeout_ns;
+  unsigned tick_ns;
 
   KOKKOS_FUNCTION void operator()(std::int64_t /*index*/) const {
-    const std::uint64_t start = Device::nanoseconds();
+    const std::uint64_t start = Device::nanoseconds(tick_ns);
     bool open = false;
     for (unsigned polls = 1; !open; ++polls) {
-      const bool late = Device::nanoseconds() > start + timeout_ns;
+      const bool late = Device::nanoseconds(tick_ns) > start + timeout_ns;
       open = Device::load_acquire_system(word) != 0;
       if (late) break;
       Device::back_off(polls);
@@ -116,8 +117,8 @@ void TransferStreams::raise(Queue& queue, std::uint64_t* word, const Call& call)
 
 void TransferStreams::gate(Queue& queue, const std::uint64_t* word, std::uint64_t* outcome,
                            std::uint64_t* echo, std::uint64_t timeout_ns, const Call& call) {
-  launch_on(queue, "Seira::Communicator::gate", 1, HoldStream{word, outcome, echo, timeout_ns},
-            call);
+  launch_on(queue, "Seira::Communicator::gate", 1,
+            HoldStream{word, outcome, echo, timeout_ns, queue.stream().tick_nanoseconds()}, call);
 }
 
 }  // namespace Seira::Impl

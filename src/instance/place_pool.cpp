@@ -47,9 +47,9 @@ Block& Pool::allocate(std::size_t bytes, const Queue* queue, const Call& call) {
   return *block;
 }
 
-/// Device memory is reused in stream order. The host may write any other memory at once.
+/// Device memory is reused in stream order, unless the host could write it at once.
 const Queue* Pool::in_order_on(const Queue* queue) const {
-  return m_place.kind == MemoryKind::Device ? queue : nullptr;
+  return host_reaches(m_place) ? nullptr : queue;
 }
 
 Block* Pool::reuse(std::size_t size, const Queue* queue) {
@@ -123,7 +123,7 @@ void Pool::find_holders(Block& block) {
     if (local_to != nullptr && queue.get() != local_to && !maker && !queue->internal()) continue;
     if (!clock.asynchronous()) {
       // Host instances reach device memory only through copies that are complete when they return.
-      if (m_place.kind == MemoryKind::Device) continue;
+      if (!host_reaches(m_place)) continue;
       if (clock.at_rest()) continue;
       // The caller's own operation is between two kernels.
       if (queue.get() == current_operation() && !queue->stream().may_be_running()) continue;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <string_view>
 
 #include "place_pool.hpp"
@@ -69,6 +70,19 @@ PooledMemory allocate_pooled(Place place, std::size_t bytes, const Queue* queue,
 PooledMemory allocate_local(Place place, std::size_t bytes, const Queue& queue, const Call& call) {
   PooledMemory memory = allocate_pooled(place, bytes, &queue, call);
   memory.keep_local(queue);
+  return memory;
+}
+
+// The runtime may wait for the stream before it copies much pageable memory.
+void upload_into(Queue& queue, void* to, const void* from, std::size_t bytes, const Call& call) {
+  const PooledMemory pinned = allocate_local(shared_place(queue.stream()), bytes, queue, call);
+  std::memcpy(pinned.data(), from, bytes);
+  copy_bytes(queue.stream(), to, pinned.data(), bytes);
+}
+
+PooledMemory upload(Queue& queue, const void* from, std::size_t bytes, const Call& call) {
+  PooledMemory memory = allocate_local(working_place(queue.stream()), bytes, queue, call);
+  upload_into(queue, memory.data(), from, bytes, call);
   return memory;
 }
 

@@ -77,6 +77,7 @@ Workspace::Workspace(Queue& queue, const Call& call)
   m_board = reader->board();
 
   const bool gpu = queue.stream().asynchronous();
+  m_protocol.tick_ns = queue.stream().tick_nanoseconds();
   m_protocol.ring_size = gpu ? gpu_ring_size : host_ring_size;
   m_protocol.flag_spacing = gpu ? 1 : host_flag_spacing;
   const std::size_t bytes = sizeof(Control) + sizeof(Word) * m_protocol.word_count();
@@ -112,19 +113,6 @@ char* Workspace::level_one(std::size_t bytes, PooledMemory& owner, const Call& c
 
 PooledMemory Workspace::allocate(std::size_t bytes, const Call& call) {
   return bytes == 0 ? PooledMemory() : allocate_local(m_place, bytes, m_queue, call);
-}
-
-// The runtime may wait for the stream before it copies much pageable memory.
-void Workspace::copy(void* to, const void* from, std::size_t bytes, const Call& call) {
-  const PooledMemory pinned = allocate_local(shared_place(m_queue.stream()), bytes, m_queue, call);
-  std::memcpy(pinned.data(), from, bytes);
-  copy_bytes(m_queue.stream(), to, pinned.data(), bytes);
-}
-
-PooledMemory Workspace::upload(const void* from, std::size_t bytes, const Call& call) {
-  PooledMemory memory = allocate(bytes, call);
-  copy(memory.data(), from, bytes, call);
-  return memory;
 }
 
 }  // namespace Seira::Impl

@@ -152,6 +152,36 @@ SEIRA_TEST(Dispatch, FieldReport8LargeFunctorsDoNotCoupleInstances) {
   EXPECT_TRUE(gate.holding());
 }
 
+/// Twice the largest of the table's entries, with rules of its own for the value.
+struct LargestInTable {
+  using value_type = int;
+  int table[2000];
+
+  KOKKOS_FUNCTION void operator()(int i, int& largest) const { join(largest, table[i]); }
+  KOKKOS_FUNCTION void init(int& largest) const { largest = table[0]; }
+  KOKKOS_FUNCTION void join(int& to, const int& from) const { to = from > to ? from : to; }
+  KOKKOS_FUNCTION void final(int& largest) const { largest *= 2; }
+};
+
+SEIRA_TEST(Dispatch, ALargeFunctorKeepsItsRulesAndWaitsForNothing) {
+  const auto a = make_instance<Exec>("a");
+  const auto results = make_view<int*>(a, "results", 3);
+  const auto work = [&] {
+    for (int round = 0; round < 3; ++round) {
+      LargestInTable functor{};
+      std::iota(functor.table, functor.table + 2000, -5000 + round);
+      parallel_reduce(a, "table", round == 0 ? 0 : 2000, functor, Kokkos::subview(results, round));
+    }
+  };
+  work();
+  Gate<Exec> gate;
+  if (on_gpu<Exec>) gate.hold(a);
+  work();
+  EXPECT_TRUE(gate.holding());
+  gate.open();
+  EXPECT_THAT(read(a, results), ElementsAre(-10000, -6000, -5998));
+}
+
 SEIRA_TEST(Dispatch, KernelsAndAllocationsCarryTheirLabels) {
   const auto a = make_instance<Exec>("a");
   const ToolEvents events = observe([&] {

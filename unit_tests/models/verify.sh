@@ -49,6 +49,10 @@ case $model in
     verify "$wrong" -DNO_EPOCH_CLEARING
     verify 'errors: 1' -DNO_BARRIER_BEFORE_CLEARING
     ;;
+  vote)
+    verify "$wrong" -DFIRST_LANE_RESETS
+    verify "$wrong" -DTWO_COUNTS
+    ;;
   unfilled)
     verify 'errors: 0' -DTWO_TEAMS
     verify "$wrong" -DTRUST_THE_FLAG

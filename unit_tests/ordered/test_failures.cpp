@@ -49,6 +49,30 @@ SEIRA_TEST(Failures, ThreadsThatPartBeforeAWait) {
   }
 }
 
+template <class Exec>
+struct OneReturns {
+  int stray;
+
+  KOKKOS_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
+    if (block.index() == 2 && block.team_rank() == stray) return;
+    if (block.index() > 0) (void)block.wait(block.index() - 1);
+  }
+};
+
+SEIRA_TEST(Failures, WhicheverThreadReturnsBeforeAWait) {
+  const int size = team_of<Exec>(128);
+  if (size == 1) GTEST_SKIP() << "a team has one thread";
+  const auto instance = busy_instance<Exec>();
+  for (int stray = 0; stray < size; ++stray) {
+    EXPECT_THAT(error_of([&] {
+                  parallel_for(instance, "stray", endless<Exec>(size), OneReturns<Exec>{stray});
+                  instance.fence();
+                }),
+                HasSubstr("some threads of block 2"))
+        << "thread " << stray;
+  }
+}
+
 SEIRA_TEST(Failures, WithMailboxesOnlyAWaitFailsAndAnUnfilledSlotIsStillNoticed) {
   const auto policy = endless<Exec>().set_mailbox_only();
   expect_failure(Mistake::Dawdle, policy, "mailboxes only");

@@ -25,10 +25,10 @@ class Gate {
 
     KOKKOS_FUNCTION void operator()(int /*index*/) const {
       namespace Device = Impl::Device;
-      const std::uint64_t start = Device::nanoseconds();
+      const std::uint64_t start = kernel_time_ns();
       Device::store_release_system(words + Entered, 1);
       while (Device::load_acquire_system(words + Open) == 0) {
-        if (Device::nanoseconds() > start + limit_ns) {
+        if (kernel_time_ns() > start + limit_ns) {
           Device::store_release_system(words + TimedOut, 1);
           return;
         }
@@ -37,10 +37,13 @@ class Gate {
     }
   };
 
-  Gate() = default;
+  Gate() { std::fill_n(m_words, Count, 0); }
   Gate(const Gate&) = delete;
   Gate& operator=(const Gate&) = delete;
-  ~Gate() { open(); }
+  ~Gate() {
+    open();
+    Impl::raw_free(place, m_words);
+  }
 
   void hold(const Instance<Exec>& instance) {
     hold_by([instance](const Spin& spin) { parallel_for(instance, "gate", 1, spin); });
@@ -50,7 +53,7 @@ class Gate {
   void hold_by(const std::function<void(const Spin&)>& launch) {
     constexpr std::uint64_t ten_seconds = 10'000'000'000;
     for (const Word each : {Entered, Open, TimedOut}) word(each) = 0;
-    m_thread = std::jthread([this, launch] { launch({m_words.data(), ten_seconds}); });
+    m_thread = std::jthread([this, launch] { launch({m_words, ten_seconds}); });
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
     while (word(Entered) == 0 && std::chrono::steady_clock::now() < deadline) {
       std::this_thread::yield();
@@ -69,10 +72,14 @@ class Gate {
 
  private:
   [[nodiscard]] std::atomic_ref<std::uint64_t> word(Word which) const {
-    return std::atomic_ref(m_words(which));
+    return std::atomic_ref(m_words[which]);
   }
 
-  Kokkos::View<std::uint64_t*, Kokkos::SharedHostPinnedSpace> m_words{"gate", Count};
+  /// Kokkos's pinned memory is not coherent on HIP, so a running kernel might never see a change.
+  static constexpr Impl::Place place{on_gpu<Exec> ? Impl::MemoryKind::Pinned
+                                                  : Impl::MemoryKind::Host};
+  std::uint64_t* m_words =
+      static_cast<std::uint64_t*>(Impl::raw_allocate(place, Count * sizeof(std::uint64_t)));
   std::jthread m_thread;
 };
 

@@ -33,7 +33,8 @@ using ScanValue = std::remove_reference_t<
 /// A `T` whose Views are not counted, as those in Kokkos's own copy of a functor are not.
 template <class T, class... Arguments>
 T make_uncounted(const Arguments&... arguments) {
-  return Kokkos::Impl::construct_with_shared_allocation_tracking_disabled<T>(arguments...);
+  const Kokkos::Impl::SharedAllocationDisableTrackingGuard untracked;
+  return T(arguments...);
 }
 
 }  // namespace Seira::Impl

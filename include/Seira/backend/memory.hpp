@@ -47,6 +47,8 @@ Place shared_place(const Stream& stream);
 const char* space_name(Place place);
 /// The size of the physical memory behind a place.
 std::size_t capacity(Place place);
+/// True for device memory too where Kokkos takes it to be unified with the host's.
+bool host_reaches(Place place);
 /// Whether GPU kernels can reach this host address.
 bool is_pinned(const void* data);
 /// The GPU that holds an address of device memory.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Seira/backend/host/threads.hpp>
+#include <Seira/backend/version.hpp>
 #include <Seira/impl/call.hpp>
 #include <Seira/instance_options.hpp>
 
@@ -41,6 +42,8 @@ class Stream {
 
   [[nodiscard]] virtual bool asynchronous() const noexcept { return false; }
   [[nodiscard]] virtual int device() const noexcept { return 0; }
+  /// What its kernels pass to `Device::nanoseconds`.
+  [[nodiscard]] virtual unsigned tick_nanoseconds() const noexcept { return 1; }
   /// The number by which Kokkos Tools know the instance.
   [[nodiscard]] virtual std::uint32_t tools_id() const noexcept = 0;
 

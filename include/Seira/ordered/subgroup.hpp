@@ -78,8 +78,9 @@ struct Subgroup {
   [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION T reduce_to_first(T value, const Op& op,
                                                                      int lanes, int widest) {
     SEIRA_UNROLL
-    for (int step = 1; step < size; step *= 2) {
-      if (step >= widest) break;
+    for (int shift = 0; shift < 6; ++shift) {
+      const int step = 1 << shift;
+      if (step >= size || step >= widest) break;
       if constexpr (std::floating_point<T> && std::same_as<Op, Plus> && size > 1) {
         // A narrow group adds its own value to -0, so the choice need not wait for the shuffle.
         value = (step < lanes ? value : T(-0.0)) + shuffle_down(value, step & (lanes - 1));

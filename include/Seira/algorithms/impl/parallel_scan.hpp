@@ -97,6 +97,8 @@ void run_scan(const Instance<Exec>& instance, const Call& call, const Work& work
     deliver_to_host(queue_of(instance), result_view(total..., functor), call, launch);
   } else {
     launch(result_view(total, functor)...);
+    if constexpr (Backend<Exec>::asynchronous && (!Kokkos::is_view_v<Total> || ...))
+      queue_of(instance).fence(call);
   }
 }
 

@@ -95,7 +95,7 @@ KOKKOS_FORCEINLINE_FUNCTION void store_release_system(Word* word, Word value) {
   asm volatile("st.release.sys.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
 }
 
-KOKKOS_FORCEINLINE_FUNCTION std::uint64_t nanoseconds() {
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t nanoseconds(unsigned /*tick_ns*/) {
   std::uint64_t now;
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
   return now;
@@ -206,6 +206,8 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint32_t scratch_fetch_add(std::uint32_t* word,
 KOKKOS_FORCEINLINE_FUNCTION void team_barrier() { __syncthreads(); }
 
 KOKKOS_FORCEINLINE_FUNCTION void meet() { asm volatile("barrier.sync 0;" ::: "memory"); }
+
+KOKKOS_FORCEINLINE_FUNCTION void open_votes() {}
 
 KOKKOS_FORCEINLINE_FUNCTION bool whole_team_votes(bool vote) {
   return __syncthreads_and(vote) != 0;

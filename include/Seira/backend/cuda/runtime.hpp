@@ -21,6 +21,8 @@ using ManagedSpace = Kokkos::CudaUVMSpace;
 using Member = Kokkos::Impl::CudaTeamMember;
 inline constexpr int subgroup_size = 32;
 inline constexpr std::size_t max_argument_bytes = CUDART_VERSION >= 12010 ? 32764 : 4096;
+/// Whether an instance can be on another GPU than Kokkos's default one.
+inline constexpr bool has_several_devices = true;
 
 template <class Driver, class Bounds>
 using Launch = Kokkos::Impl::CudaParallelLaunch<Driver, Bounds>;
@@ -28,6 +30,28 @@ using Launch = Kokkos::Impl::CudaParallelLaunch<Driver, Bounds>;
 inline cudaStream_t stream_of(const Exec& exec) { return exec.cuda_stream(); }
 inline int device_of(const Exec& exec) { return exec.cuda_device(); }
 inline const cudaDeviceProp& properties(const Exec& exec) { return exec.cuda_device_prop(); }
+/// The period of the clock behind `Device::nanoseconds`.
+inline unsigned tick_nanoseconds(int /*device*/) { return 1; }
+
+// Each kind of memory is taken as Kokkos takes it, so that its Views keep Kokkos's promises.
+inline cudaError_t allocate_managed(void** data, std::size_t bytes, int /*device*/) {
+  return cudaMallocManaged(data, bytes);
+}
+inline cudaError_t allocate_on_device(void** data, std::size_t bytes, [[maybe_unused]] int device) {
+#ifdef KOKKOS_ENABLE_IMPL_CUDA_UNIFIED_MEMORY
+  if (const cudaError_t status = cudaMallocManaged(data, bytes)) return status;
+  cudaMemLocation home{};
+  home.type = cudaMemLocationTypeDevice;
+  home.id = device;
+#if CUDART_VERSION >= 13000
+  return cudaMemAdvise(*data, bytes, cudaMemAdviseSetPreferredLocation, home);
+#else
+  return cudaMemAdvise_v2(*data, bytes, cudaMemAdviseSetPreferredLocation, home);
+#endif
+#else
+  return cudaMalloc(data, bytes);
+#endif
+}
 inline cudaError_t allocate_pinned(void** data, std::size_t bytes) {
   return cudaHostAlloc(data, bytes, cudaHostAllocPortable | cudaHostAllocMapped);
 }
@@ -38,11 +62,6 @@ inline cudaPointerAttributes attributes_of(const void* data) {
   cudaPointerAttributes attributes{};
   if (cudaPointerGetAttributes(&attributes, data) != cudaSuccess) (void)cudaGetLastError();
   return attributes.type == cudaMemoryTypeUnregistered ? cudaPointerAttributes{} : attributes;
-}
-
-/// Sizes the buffer of large functors once, since growing it would wait for the whole device.
-inline void reserve_functor_space(const Exec& exec, std::size_t bytes) {
-  exec.impl_internal_space_instance()->scratch_functor(bytes);
 }
 
 }  // namespace Seira::Impl::Gpu

@@ -17,6 +17,7 @@ class GpuStream final : public CountedStream<Gpu::Exec> {
 
   [[nodiscard]] bool asynchronous() const noexcept override { return true; }
   [[nodiscard]] int device() const noexcept override { return m_device; }
+  [[nodiscard]] unsigned tick_nanoseconds() const noexcept override { return m_tick_ns; }
   [[nodiscard]] bool capturing() const override;
   [[nodiscard]] Glance glance() override;
   [[nodiscard]] NativeEvent record() override;
@@ -29,6 +30,7 @@ class GpuStream final : public CountedStream<Gpu::Exec> {
  private:
   Gpu::NativeStream m_stream;
   int m_device;
+  unsigned m_tick_ns;
   std::uint32_t m_tools_id;
   std::mutex m_mutex;
   std::vector<NativeEvent> m_spare_events;

@@ -4,8 +4,6 @@
 #include <Seira/backend/gpu/runtime.hpp>
 #include <Seira/backend/team_types.hpp>
 
-#include <algorithm>
-
 #ifdef SEIRA_IMPL_HAS_GPU
 namespace Seira::Impl {
 
@@ -22,7 +20,7 @@ __device__ __forceinline__ void* shared_memory() {
   return seira_shared_memory;
 }
 
-/// All kinds of value use one place, so that a kernel's static shared memory has a known bound.
+/// All kinds of value use one place, which leaves more shared memory for scratch.
 __device__ __forceinline__ SharedValue<2>& shared_value() {
   __shared__ SharedValue<2> value;
   return value;
@@ -62,24 +60,12 @@ struct TeamBackend<Gpu::Exec> {
 
   static Context context(const Gpu::Exec& /*exec*/) { return {}; }
   static int max_vector_length() { return subgroup_size; }
-  static std::size_t max_level_zero(const Gpu::Exec& exec, int team_size) {
-    constexpr std::size_t static_bytes = 64;
-    return Gpu::properties(exec).sharedMemPerBlock - reduction_bytes(team_size) - static_bytes;
-  }
 
   template <class Kernel, class Policy>
-  static int resident_teams(const Policy& policy) {
+  static const void* entry_in_kokkos() {
     using Closure = Kokkos::Impl::ParallelFor<Kernel, Policy>;
-    const auto kernel = Gpu::Launch<Closure, typename Policy::launch_bounds>::get_kernel_func();
-    const int team_size = policy.team_size();
-    const Gpu::DeviceScope scope(Gpu::device_of(policy.space()));
-    int per_multiprocessor = 0;
-    Gpu::check(SEIRA_IMPL_GPU(OccupancyMaxActiveBlocksPerMultiprocessor)(
-                   &per_multiprocessor, reinterpret_cast<const void*>(kernel),
-                   team_size * policy.impl_vector_length(),
-                   reduction_bytes(team_size) + policy.scratch_size(0, team_size)),
-               "compute a kernel's occupancy");
-    return std::max(1, per_multiprocessor) * Gpu::properties(policy.space()).multiProcessorCount;
+    using Launch = Gpu::Launch<Closure, typename Policy::launch_bounds>;
+    return reinterpret_cast<const void*>(Launch::get_kernel_func());
   }
 
   class Team {
@@ -88,6 +74,7 @@ struct TeamBackend<Gpu::Exec> {
                                      const TeamScratch& scratch)
         : m_scratch(scratch), m_size(member.team_size()) {
       m_scratch.level_one += static_cast<std::size_t>(member.league_rank()) * scratch.bytes[1];
+      Device::open_votes();
     }
 
     /// Gives later members only `bytes` of scratch, from `offsets` on. Both are by level.

@@ -67,10 +67,8 @@ KOKKOS_FORCEINLINE_FUNCTION void store_release_system(Word* word, Word value) {
   __hip_atomic_store(word, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM);
 }
 
-/// The constant-rate counter ticks at 100 MHz, or more slowly on older parts, where a timeout
-/// therefore comes late but never early.
-KOKKOS_FORCEINLINE_FUNCTION std::uint64_t nanoseconds() {
-  return 10 * __builtin_readsteadycounter();
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t nanoseconds(unsigned tick_ns) {
+  return tick_ns * static_cast<std::uint64_t>(wall_clock64());
 }
 
 KOKKOS_FORCEINLINE_FUNCTION bool polls_again_at_once(unsigned /*polls*/) { return false; }
@@ -158,12 +156,45 @@ KOKKOS_FORCEINLINE_FUNCTION void team_barrier() { __syncthreads(); }
 // The hardware's barrier counts wavefronts, wherever they are.
 KOKKOS_FORCEINLINE_FUNCTION void meet() { __syncthreads(); }
 
-KOKKOS_FORCEINLINE_FUNCTION bool whole_team_votes(bool vote) {
-  return __syncthreads_and(vote) != 0;
+// HIP's own counting barriers need the first lane of the first wavefront to reset their word, so a
+// thread that comes alone reads an old count. unit_tests/models/vote.pml checks these.
+
+/// Votes go round three counts. A wavefront clears the next while it adds to one, and others may
+/// still be reading the third. `place` says which count each adds to next.
+struct Votes {
+  std::uint32_t counts[3];
+  std::uint8_t place[1024 / Gpu::subgroup_size];
+};
+__device__ __forceinline__ Votes& votes() {
+  __shared__ Votes shared;
+  return shared;
+}
+__device__ __forceinline__ std::uint8_t& place_of_wavefront() {
+  return votes().place[(threadIdx.y * blockDim.x + threadIdx.x) / Gpu::subgroup_size];
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void open_votes() {
+  place_of_wavefront() = 0;
+  votes().counts[0] = 0;
+  __syncthreads();
 }
 
 KOKKOS_FORCEINLINE_FUNCTION unsigned count_team_votes(bool vote) {
-  return static_cast<unsigned>(__syncthreads_count(vote));
+  const unsigned place = place_of_wavefront();
+  const unsigned next = place == 2 ? 0 : place + 1;
+  const unsigned own = __builtin_popcountll(ballot(vote));
+  if (subgroup_lane() == __builtin_ctzll(active_lanes())) {
+    __hip_atomic_fetch_add(&votes().counts[place], own, __ATOMIC_RELAXED,
+                           __HIP_MEMORY_SCOPE_WORKGROUP);
+    __hip_atomic_store(&votes().counts[next], 0, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+    place_of_wavefront() = next;
+  }
+  __syncthreads();
+  return votes().counts[place];
+}
+
+KOKKOS_FORCEINLINE_FUNCTION bool whole_team_votes(bool vote) {
+  return count_team_votes(!vote) == 0;
 }
 
 KOKKOS_FORCEINLINE_FUNCTION unsigned count_leaving_votes(bool vote) {

@@ -21,6 +21,7 @@ using Member = Kokkos::Impl::HIPTeamMember;
 inline constexpr int subgroup_size = Kokkos::Impl::HIPTraits::WarpSize;
 /// The runtime keeps the rest of 4 KiB for arguments of its own.
 inline constexpr std::size_t max_argument_bytes = 3800;
+inline constexpr bool has_several_devices = KOKKOS_VERSION >= 40600;
 
 template <class Driver, class Bounds>
 using Launch = Kokkos::Impl::HIPParallelLaunch<Driver, Bounds>;
@@ -28,6 +29,24 @@ using Launch = Kokkos::Impl::HIPParallelLaunch<Driver, Bounds>;
 inline hipStream_t stream_of(const Exec& exec) { return exec.hip_stream(); }
 inline int device_of(const Exec& exec) { return exec.hip_device(); }
 inline const hipDeviceProp_t& properties(const Exec& /*exec*/) { return Exec::hip_device_prop(); }
+/// Rounded down, and 1 if the rate is unknown, so that a timeout never comes early.
+inline unsigned tick_nanoseconds(int device) {
+  int kilohertz = 0;
+  if (hipDeviceGetAttribute(&kilohertz, hipDeviceAttributeWallClockRate, device) != hipSuccess)
+    (void)hipGetLastError();
+  return kilohertz > 0 && kilohertz < 1'000'000 ? 1'000'000 / kilohertz : 1;
+}
+
+/// Kokkos's atomics on floating-point numbers do nothing in fine-grained memory.
+inline hipError_t allocate_managed(void** data, std::size_t bytes, int device) {
+  const hipError_t status = hipMallocManaged(data, bytes);
+  return status != hipSuccess ? status
+                              : hipMemAdvise(*data, bytes, hipMemAdviseSetCoarseGrain, device);
+}
+inline hipError_t allocate_on_device(void** data, std::size_t bytes, int /*device*/) {
+  return hipMalloc(data, bytes);
+}
+/// Unlike Kokkos's it is coherent, since running kernels and the host share words in it.
 inline hipError_t allocate_pinned(void** data, std::size_t bytes) {
   return hipHostMalloc(data, bytes,
                        hipHostMallocPortable | hipHostMallocMapped | hipHostMallocCoherent);
@@ -41,9 +60,6 @@ inline hipPointerAttribute_t attributes_of(const void* data) {
   (void)hipGetLastError();
   return {};
 }
-
-/// Kokkos stages large functors for HIP in a buffer that only a launch can size.
-inline void reserve_functor_space(const Exec& /*exec*/, std::size_t /*bytes*/) {}
 
 }  // namespace Seira::Impl::Gpu
 #endif

@@ -69,7 +69,8 @@ KOKKOS_FORCEINLINE_FUNCTION void store_release_system(Word* word, Word value) {
   store_release(word, value);
 }
 
-KOKKOS_INLINE_FUNCTION std::uint64_t nanoseconds() {
+/// The time. `tick_ns` is from `Stream::tick_nanoseconds`, since AMD's clocks differ in rate.
+KOKKOS_INLINE_FUNCTION std::uint64_t nanoseconds(unsigned /*tick_ns*/) {
   const auto now = std::chrono::steady_clock::now().time_since_epoch();
   return static_cast<std::uint64_t>(std::chrono::nanoseconds(now).count());
 }
@@ -164,6 +165,9 @@ KOKKOS_FORCEINLINE_FUNCTION void team_barrier() {}
 
 /// The same for subgroups that are at different places in the code.
 KOKKOS_FORCEINLINE_FUNCTION void meet() {}
+
+/// Every thread of a GPU team calls it once, before any of the votes below.
+KOKKOS_FORCEINLINE_FUNCTION void open_votes() {}
 
 /// A barrier that tells whether all voted true. Every thread must be at this very call.
 KOKKOS_FORCEINLINE_FUNCTION bool whole_team_votes(bool vote) { return vote; }

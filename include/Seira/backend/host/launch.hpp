@@ -31,8 +31,8 @@ struct TeamLaunch {
   }
 
   /// The level-0 scratch that a team can have.
-  static std::size_t room(const Exec& exec, const void* /*entry*/, TeamShape shape) {
-    return Teams::max_level_zero(exec, shape.size) - Teams::reserved_scratch;
+  static std::size_t room(const Exec& /*exec*/, const void* /*entry*/, TeamShape /*shape*/) {
+    return static_cast<std::size_t>(Policy::scratch_size_max(0)) - Teams::reserved_scratch;
   }
 
   /// How many teams of a call fit on the idle instance at once.

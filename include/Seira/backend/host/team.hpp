@@ -5,7 +5,6 @@
 #include <Seira/backend/serial/queue.hpp>
 #include <Seira/backend/team_types.hpp>
 
-#include <algorithm>
 #include <atomic>
 #include <new>
 
@@ -24,13 +23,11 @@ struct HostTeamBackend {
 
   static Context context(const Exec& exec) { return exec.impl_internal_space_instance(); }
   static int max_vector_length() { return Kokkos::TeamPolicy<Exec>::vector_length_max(); }
-  static std::size_t max_level_zero(const Exec& /*exec*/, int /*team_size*/) {
-    return static_cast<std::size_t>(Kokkos::TeamPolicy<Exec>::scratch_size_max(0));
-  }
 
+  /// What `TeamLaunch` needs to know the limits of a kernel that Kokkos launches.
   template <class Kernel, class Policy>
-  static int resident_teams(const Policy& policy) {
-    return std::max(1, concurrency_of(policy.space()) / policy.team_size());
+  static const void* entry_in_kokkos() {
+    return nullptr;
   }
 
   /// Each collective is one rendezvous, during which thread 0 alone updates what the team shares.

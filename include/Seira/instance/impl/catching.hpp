@@ -2,14 +2,13 @@
 #pragma once
 
 // An exception that leaves an OpenMP region ends the program, so a wrapper around the functor
-// carries it across. The wrapper holds the functor, since not every class can be a base.
+// carries it across.
 
-#include <Seira/backend/functor_analysis.hpp>
+#include <Seira/instance/impl/forwarding.hpp>
 
 #include <atomic>
 #include <cstddef>
 #include <exception>
-#include <type_traits>
 #include <utility>
 
 namespace Seira::Impl {
@@ -29,36 +28,13 @@ class FirstException {
   std::exception_ptr m_exception;
 };
 
-/// Level-0 scratch that a Kokkos team functor asks for itself.
-template <class Body>
-std::size_t functor_scratch(const Body& body, int team_size) {
-  if constexpr (requires { body.team_shmem_size(team_size); }) {
-    return static_cast<std::size_t>(body.team_shmem_size(team_size));
-  } else if constexpr (requires { body.shmem_size(team_size); }) {
-    return static_cast<std::size_t>(body.shmem_size(team_size));
-  } else {
-    return 0;
-  }
-}
-
-/// Holds a functor as `Analysis::Reducer` does.
-template <class Functor>
-class FunctorCopy {
- public:
-  // NOLINTNEXTLINE(modernize-pass-by-value): a functor need not be movable
-  explicit FunctorCopy(const Functor& functor) : m_functor(functor) {}
-  [[nodiscard]] const Functor& get_functor() const { return m_functor; }
-
- private:
-  Functor m_functor;
-};
-
-template <class Holder>
+template <class Functor, class Holder>
 class Catching {
  public:
+  using source_type = Functor;
+
   /// `exception` is null for a team of several threads, whose barriers would wait for the one that
   /// threw.
-  template <class Functor>
   Catching(const Functor& functor, FirstException* exception)
       : m_holder(functor), m_exception(exception) {}
 
@@ -77,56 +53,11 @@ class Catching {
   }
 
  protected:
-  [[nodiscard]] const Holder& holder() const { return m_holder; }
+  [[nodiscard]] KOKKOS_FUNCTION const Holder& holder() const { return m_holder; }
 
  private:
   Holder m_holder;
   FirstException* m_exception;
 };
-
-/// The same for a functor whose own members may begin, join and end its values.
-template <class Analysis, class WorkTag>
-class CatchingWithValues : public Catching<typename Analysis::Reducer> {
-  struct NoTag {};
-  using Tag = std::conditional_t<std::is_void_v<WorkTag>, NoTag, WorkTag>;
-  using Value = typename Analysis::value_type;
-  using Ref = typename Analysis::reference_type;
-  static constexpr bool is_array = std::is_pointer_v<Ref>;
-  using ConstRef = std::conditional_t<is_array, const Value*, const Value&>;
-
- public:
-  using value_type = std::conditional_t<is_array, Value[], Value>;
-  using Catching<typename Analysis::Reducer>::Catching;
-
-  int value_count = this->holder().length();
-
-  void init(Ref value) const { this->holder().init(address(value)); }
-  void join(Ref to, ConstRef from) const { this->holder().join(address(to), address(from)); }
-  void final(Ref value) const { this->holder().final(address(value)); }
-  void init(Tag /*tag*/, Ref value) const { init(value); }
-  void join(Tag /*tag*/, Ref to, ConstRef from) const { join(to, from); }
-  void final(Tag /*tag*/, Ref value) const { final(value); }
-
- private:
-  template <class T>
-  static auto address(T& value) {
-    if constexpr (is_array)
-      return value;
-    else
-      return std::addressof(value);
-  }
-};
-
-/// `Values` is from functor_analysis.hpp, or void if the functor's members have no say in them.
-template <class Values, class Policy, class Functor>
-auto catching(const Functor& functor, FirstException* exception) {
-  if constexpr (std::is_void_v<Values>) {
-    return make_uncounted<Catching<FunctorCopy<Functor>>>(functor, exception);
-  } else {
-    using Analysis = typename Values::template Analysis<Policy, Functor>;
-    return make_uncounted<CatchingWithValues<Analysis, typename Policy::work_tag>>(functor,
-                                                                                   exception);
-  }
-}
 
 }  // namespace Seira::Impl

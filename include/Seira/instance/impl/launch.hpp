@@ -9,6 +9,8 @@
 #include <Seira/instance/impl/call_scope.hpp>
 #include <Seira/instance/impl/catching.hpp>
 #include <Seira/instance/impl/first_launch.hpp>
+#include <Seira/instance/impl/pool.hpp>
+#include <Seira/instance/impl/uploaded.hpp>
 #include <Seira/instance/instance.hpp>
 
 #include <algorithm>
@@ -147,7 +149,7 @@ void run_kernel(const Instance<Exec>& instance, bool teams, const Call& call,
 }
 
 /// One operation that calls `launch(policy, functor)`, perhaps with a wrapper in the functor's
-/// place. catching.hpp describes `Values`.
+/// place. forwarding.hpp describes `Values`.
 template <class Values = void, class Exec, class Work, class Functor, class Launch>
 void dispatch(const Instance<Exec>& instance, const Call& call, const Work& work,
               const Functor& functor, const Launch& launch) {
@@ -160,9 +162,16 @@ void dispatch(const Instance<Exec>& instance, const Call& call, const Work& work
     FirstException exception;
     bool alone = true;
     if constexpr (teams) alone = policy.team_size() <= 1;
-    const auto body = catching<Values, decltype(policy)>(functor, alone ? &exception : nullptr);
+    using Body = typename StandIn<Catching, Values, decltype(policy), Functor>::type;
+    const auto body = make_uncounted<Body>(functor, alone ? &exception : nullptr);
     run_kernel<Functor>(instance, teams, call, [&] { launch(policy, body); });
     exception.rethrow();
+  } else if constexpr (Backend<Exec>::asynchronous && sizeof(Functor) > most_functor_bytes) {
+    using Small = StandIn<Uploaded, Values, decltype(policy), Functor>;
+    const auto holder = make_uncounted<typename Small::Holder>(functor);
+    const PooledMemory copy = upload(queue_of(instance), &holder, sizeof(holder), call);
+    const typename Small::type body(holder, copy.data());
+    run_kernel<Functor>(instance, teams, call, [&] { launch(policy, body); });
   } else {
     run_kernel<Functor>(instance, teams, call, [&] { launch(policy, functor); });
   }

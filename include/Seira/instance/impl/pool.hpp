@@ -60,6 +60,12 @@ PooledMemory allocate_pooled(Place place, std::size_t bytes, const Queue* queue,
 /// The same for memory that no other queue will use.
 PooledMemory allocate_local(Place place, std::size_t bytes, const Queue& queue, const Call& call);
 
+/// Fills memory of a queue's kernels, after the work already there. `from` may be dropped on
+/// return. The caller holds an `Operation`.
+void upload_into(Queue& queue, void* to, const void* from, std::size_t bytes, const Call& call);
+/// The same into new memory, for kernels that are submitted while the result lives.
+PooledMemory upload(Queue& queue, const void* from, std::size_t bytes, const Call& call);
+
 /// Runs the element destructors that are due. Does nothing inside a kernel or an operation.
 void destroy_released_elements();
 /// Has every pool give back what is over its cap, as far as that needs no wait.

@@ -3,12 +3,14 @@
 
 // Chooses the team size of an ordered launch, checks it, and finds how many teams fit at once.
 
+#include <Seira/backend/gpu/launch.hpp>
+#include <Seira/backend/host/launch.hpp>
 #include <Seira/instance/impl/launch.hpp>
 #include <Seira/ordered/policy.hpp>
 
 #include <algorithm>
-
 #include <string>
+#include <type_traits>
 
 namespace Seira::Impl {
 
@@ -58,12 +60,14 @@ Geometry find_geometry(const Exec& exec, const GeometryRequest& request, const K
     call.fail(std::string(what) + " is " + std::to_string(value) + ", but at most " +
               std::to_string(limit) + " is possible for this kernel on this instance");
   };
-  const auto level_zero_limit = [&](int team_size) {
-    return Teams::max_level_zero(exec, team_size) - Teams::reserved_scratch;
-  };
   check("the vector length", request.vector_length, Teams::max_vector_length());
 
   const auto probe = hardware_policy<Bounds>(exec, 1, Kokkos::AUTO, request.vector_length, {});
+  const void* const entry =
+      Teams::template entry_in_kokkos<Kernel, std::remove_const_t<decltype(probe)>>();
+  const auto level_zero_limit = [&](int team_size) {
+    return TeamLaunch<Exec>::room(exec, entry, {team_size, request.vector_length});
+  };
   int size = request.team_size;
   if (size < 0) {
     size = probe.team_size_recommended(kernel, Kokkos::ParallelForTag());
@@ -76,8 +80,8 @@ Geometry find_geometry(const Exec& exec, const GeometryRequest& request, const K
   check("level-0 scratch, in bytes a team,", scratch.bytes[0], level_zero_limit(size));
   check("level-1 scratch, in bytes a team,", scratch.bytes[1], probe.scratch_size_max(1));
 
-  const auto policy = hardware_policy<Bounds>(exec, 1, size, request.vector_length, scratch);
-  return {size, request.vector_length, Teams::template resident_teams<Kernel>(policy), scratch};
+  const KernelCall one_team{entry, nullptr, 1, {size, request.vector_length}, scratch};
+  return {size, request.vector_length, TeamLaunch<Exec>::resident_teams(exec, one_team), scratch};
 }
 
 /// `find_geometry`, remembered for a relaunch.

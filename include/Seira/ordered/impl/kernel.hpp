@@ -84,8 +84,8 @@ struct PersistentKernel {
   }
 };
 
-/// Whether a job is too large for a kernel's 4 KiB of arguments. Kokkos would upload it too, but
-/// that path of Kokkos 4 does not compile with launch bounds.
+/// Whether a job is too large for a kernel's 4 KiB of arguments. uploaded.hpp says why it is not
+/// left to Kokkos.
 template <class Exec, class Job>
 inline constexpr bool needs_upload = is_gpu<Exec> && sizeof(PersistentKernel<Exec, Job>) > 3800;
 

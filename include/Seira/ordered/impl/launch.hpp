@@ -130,8 +130,7 @@ void launch_blocks(const Instance<Exec>& instance, const Call& call, const Polic
   if (policy.blocks() == 0) return;
   PersistentKernel<Exec, Job> kernel{{body}};
   if constexpr (needs_upload<Exec, Job>) {
-    const PooledMemory copy =
-        Workspace::of(queue_of(instance), call).upload(&kernel.job, sizeof(Job), call);
+    const PooledMemory copy = upload(queue_of(instance), &kernel.job, sizeof(Job), call);
     PersistentKernel<Exec, UploadedJob<Job>> small{
         {&kernel.job, static_cast<const Job*>(copy.data())}};
     launch_kernel(instance, call, policy, small);

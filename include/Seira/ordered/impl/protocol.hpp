@@ -98,6 +98,7 @@ struct Protocol {
   std::uint32_t flag_spacing = 1;
   const WordSpan* mailboxes = nullptr;
   int mailbox_count = 0;
+  unsigned tick_ns = 1;
 
   /// The host's number for the launch, which only failures need.
   Word launch = 0;
@@ -227,7 +228,7 @@ struct Protocol {
     if (release == Release::Deferred && released().value(team) < serial(block))
       release_before(block);
     if (timeout_ns == 0 || since == untimed) return true;
-    const std::uint64_t now = Device::nanoseconds();
+    const std::uint64_t now = Device::nanoseconds(tick_ns);
     if (since == 0) since = now;
     if (now < since + timeout_ns) return true;
     fail({Fault::TimedOut, block, awaited}, health);

@@ -34,10 +34,6 @@ class Workspace final : public QueueWorkspace {
 
   /// Memory for kernels that are submitted while the result lives; null for no bytes.
   [[nodiscard]] PooledMemory allocate(std::size_t bytes, const Call& call);
-  /// Fills such memory, after the work already on the instance. `from` may be dropped on return.
-  void copy(void* to, const void* from, std::size_t bytes, const Call& call);
-  /// Both of these.
-  [[nodiscard]] PooledMemory upload(const void* from, std::size_t bytes, const Call& call);
 
   [[nodiscard]] const std::shared_ptr<MailboxList>& mailboxes() const noexcept {
     return m_mailboxes;

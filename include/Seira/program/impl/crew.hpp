@@ -291,10 +291,10 @@ class Crew : public Meetings<Exec, HasPure> {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word count_running_teams() const {
     int running = 1;
-    std::uint64_t since = Device::nanoseconds();
+    std::uint64_t since = Device::nanoseconds(m_worker.protocol.tick_ns);
     for (unsigned polls = 1; running < m_worker.protocol.teams; ++polls) {
       const int drawn = running_teams();
-      const std::uint64_t now = Device::nanoseconds();
+      const std::uint64_t now = Device::nanoseconds(m_worker.protocol.tick_ns);
       if (drawn > running) since = now;
       running = drawn;
       if (!is_patient(now - since, running)) break;

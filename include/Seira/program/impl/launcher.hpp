@@ -88,7 +88,7 @@ class Launcher {
             const Send& send) const {
     KernelCall packed{entry<Job, Bounds>(), nullptr, frame.protocol.teams, shape, frame.scratch};
     if constexpr (uploads<Job>) {
-      PooledMemory copy = framer.workspace().upload(&job, sizeof(Job), call);
+      PooledMemory copy = upload(queue_of(instance), &job, sizeof(Job), call);
       const Kernel<Job> kernel{{&job, static_cast<const Job*>(copy.data())}, frame};
       packed.kernel = &kernel;
       send(packed, std::move(copy));

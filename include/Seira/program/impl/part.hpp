@@ -93,7 +93,7 @@ class Binding {
   /// Gives the kernels the shared arrays as they now are.
   void upload() const {
     for (const Upload& each : m_uploads)
-      workspace().copy(each.memory.data(), each.from, each.bytes, m_call);
+      upload_into(queue_of(instance), each.memory.data(), each.from, each.bytes, m_call);
   }
 
  private:

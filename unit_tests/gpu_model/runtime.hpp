@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// The calls of a GPU's runtime that Seira makes, under their names in CUDA and HIP. Each stream is
+// a thread, so work really is asynchronous.
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "gpu_model/machine.hpp"
+
+// NOLINTBEGIN(readability-identifier-naming, performance-enum-size)
+namespace GpuModel {
+
+struct Stream;
+struct Event;
+using Stream_t = Stream*;
+using Event_t = Event*;
+
+enum Error_t { Success, ErrorNotReady, ErrorMemoryAllocation, ErrorStreamCaptureImplicit, Failed };
+enum StreamCaptureMode { StreamCaptureModeRelaxed };
+enum Flag { StreamCaptureStatusNone, StreamNonBlocking, EventDisableTiming, MemcpyDefault };
+
+struct FuncAttributes {
+  int maxThreadsPerBlock = 1024;
+  std::size_t sharedSizeBytes = 80;
+};
+struct Properties {
+  std::size_t sharedMemPerBlock = shared_bytes;
+  int multiProcessorCount = 2;
+};
+struct PointerAttributes {
+  const void* devicePointer = nullptr;
+  int device = 0;
+};
+
+/// What a kernel's entry points to.
+struct Kernel {
+  std::size_t bytes;
+  void (*thread)(const void* kernel, int team, int teams);
+};
+
+template <class T>
+Error_t answer(T* to, T value) {
+  *to = value;
+  return Success;
+}
+inline Error_t GetLastError() { return Success; }
+inline Error_t GetDevice(int* device) { return answer(device, 0); }
+inline Error_t SetDevice(int /*device*/) { return Success; }
+inline Error_t GetDeviceCount(int* count) { return answer(count, 1); }
+inline Error_t DeviceGetStreamPriorityRange(int* /*lowest*/, int* /*highest*/) { return Success; }
+inline Error_t ThreadExchangeStreamCaptureMode(StreamCaptureMode* /*mode*/) { return Success; }
+inline Error_t StreamIsCapturing(Stream* /*stream*/, Flag* /*status*/) { return Success; }
+inline Error_t FuncGetAttributes(FuncAttributes* /*to*/, const void* /*entry*/) { return Success; }
+inline Error_t MemGetInfo(std::size_t* /*free*/, std::size_t* total) {
+  return answer(total, std::size_t{1} << 32);
+}
+inline Error_t OccupancyMaxActiveBlocksPerMultiprocessor(int* teams, const void* /*entry*/,
+                                                         int /*threads*/, std::size_t /*scratch*/) {
+  return answer(teams, 2);
+}
+
+/// What the scheduler found wrong with the last kernel that failed.
+const char* GetErrorString(Error_t status);
+
+Error_t StreamCreateWithPriority(Stream** stream, Flag flag, int priority);
+void destroy(Stream* stream);
+/// The null stream is one like any other.
+void enqueue(Stream* stream, std::function<void()> work);
+Error_t StreamQuery(Stream* stream);
+/// Reports a failed kernel, once.
+Error_t StreamSynchronize(Stream* stream);
+void DeviceSynchronize();
+Error_t StreamWaitEvent(Stream* stream, Event* event, int flags);
+
+Error_t EventCreateWithFlags(Event** event, Flag flag);
+Error_t EventRecord(Event* event, Stream* stream);
+Error_t EventQuery(Event* event);
+Error_t EventSynchronize(Event* event);
+Error_t EventDestroy(Event* event);
+
+/// New memory holds no zeros, and a free waits for all streams.
+Error_t Malloc(void** data, std::size_t bytes);
+Error_t Free(void* data);
+PointerAttributes attributes_of(const void* data);
+Error_t MemsetAsync(void* to, int value, std::size_t bytes, Stream* stream);
+/// It waits for the stream unless both sides are from `Malloc`.
+Error_t MemcpyAsync(void* to, const void* from, std::size_t bytes, Flag flag, Stream* stream);
+
+Error_t LaunchKernel(const void* entry, dim3 grid, dim3 shape, void** arguments,
+                     std::size_t scratch, Stream* stream);
+
+}  // namespace GpuModel
+// NOLINTEND(readability-identifier-naming, performance-enum-size)

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// The model as a Kokkos execution space, with as much of a back end as Seira needs. Its Views are
+// in HostSpace, which Seira pins for a GPU instance.
+
+#include <Kokkos_Core.hpp>
+#include <memory>
+#include <stdexcept>
+#include <vector>
+
+#include "gpu_model/runtime.hpp"
+
+namespace GpuModel {
+
+class Exec {
+ public:
+  using execution_space = Exec;
+  using memory_space = Kokkos::HostSpace;
+  using device_type = Kokkos::Device<Exec, memory_space>;
+  using array_layout = Kokkos::LayoutLeft;
+  using size_type = unsigned;
+  using index_type = int;
+  using scratch_memory_space = Kokkos::ScratchMemorySpace<Exec>;
+
+  Exec() = default;
+  template <class Manage>
+  Exec(Stream* stream, Manage /*yes*/) : m_space_instance(stream, &destroy) {}
+
+  static const char* name() { return "GpuModel"; }
+  static int concurrency() { return 4096; }
+  static std::uint32_t impl_instance_id() { return 1; }
+  [[nodiscard]] Stream* impl_internal_space_instance() const { return m_space_instance.get(); }
+  void fence(const std::string& /*label*/ = "") const {
+    if (StreamSynchronize(m_space_instance.get()) != Success)
+      throw std::runtime_error(GetErrorString(Failed));
+  }
+  friend bool operator==(const Exec& left, const Exec& right) {
+    return left.m_space_instance.get() == right.m_space_instance.get();
+  }
+
+ private:
+  Kokkos::Impl::HostSharedPtr<Stream> m_space_instance;
+};
+
+class Member {
+ public:
+  using execution_space = Exec;
+  using scratch_memory_space = Exec::scratch_memory_space;
+
+  Member(void* shared, std::size_t begin, std::size_t bytes, void* level_one,
+         std::size_t level_one_bytes, int team, int teams)
+      : m_scratch(static_cast<char*>(shared) + begin, bytes, level_one, level_one_bytes),
+        m_shared(shared),
+        m_team(team),
+        m_teams(teams) {}
+
+  [[nodiscard]] int league_rank() const { return m_team; }
+  [[nodiscard]] int league_size() const { return m_teams; }
+  static int team_rank() { return static_cast<int>(threadIdx.y); }
+  static int team_size() { return static_cast<int>(blockDim.y); }
+  [[nodiscard]] const auto& team_shmem() const { return team_scratch(0); }
+  [[nodiscard]] const scratch_memory_space& team_scratch(int level) const {
+    return m_scratch.set_team_thread_mode(level, 1, 0);
+  }
+  static void team_barrier() { barrier(false); }
+  template <class T>
+  void team_broadcast(T& value, int from) const {
+    team_barrier();
+    if (team_rank() == from) *static_cast<T*>(m_shared) = value;
+    team_barrier();
+    value = *static_cast<T*>(m_shared);
+  }
+
+ private:
+  scratch_memory_space m_scratch;
+  void* m_shared;
+  int m_team;
+  int m_teams;
+};
+
+template <class Body>
+inline constexpr Kernel kernel_of{
+    sizeof(Body), [](const void* body, int team, int teams) {
+      (*static_cast<const Body*>(body))(Member(nullptr, 0, 0, nullptr, 0, team, teams));
+    }};
+
+}  // namespace GpuModel
+
+template <>
+struct Kokkos::Tools::Experimental::DeviceTypeTraits<GpuModel::Exec> {
+  static constexpr DeviceType id = DeviceType::Unknown;
+  static int device_id(const GpuModel::Exec& /*exec*/) { return 0; }
+};
+
+namespace Kokkos::Impl {
+
+enum class ManageStream : bool { yes = true };
+
+template <class... Properties>
+class TeamPolicyInternal<GpuModel::Exec, Properties...> : public PolicyTraits<Properties...> {
+ public:
+  using traits = PolicyTraits<Properties...>;
+  using member_type = GpuModel::Member;
+
+  TeamPolicyInternal(GpuModel::Exec exec, int teams, int size, int lanes = 1)
+      : m_exec(std::move(exec)), m_teams(teams), m_size(size), m_lanes(lanes) {}
+  TeamPolicyInternal(GpuModel::Exec exec, int teams, AUTO_t /*size*/, int lanes = 1)
+      : TeamPolicyInternal(std::move(exec), teams, -1, lanes) {}
+
+  static int vector_length_max() { return GpuModel::width; }
+  static int scratch_size_max(int level) { return level == 0 ? 40 << 10 : 20 << 20; }
+  int team_size_max(const auto& /*functor*/, ParallelForTag /*tag*/) const {
+    constexpr int bound = traits::launch_bounds::maxTperB;
+    return (bound > 0 ? bound : 1024) / m_lanes;
+  }
+  int team_size_recommended(const auto& functor, ParallelForTag tag) const {
+    return std::min(128 / m_lanes, team_size_max(functor, tag));
+  }
+
+  [[nodiscard]] const GpuModel::Exec& space() const { return m_exec; }
+  [[nodiscard]] int league_size() const { return m_teams; }
+  [[nodiscard]] int team_size() const { return m_size; }
+  [[nodiscard]] int impl_vector_length() const { return m_lanes; }
+  [[nodiscard]] std::size_t scratch_size(int /*level*/) const { return m_scratch; }
+  TeamPolicyInternal& set_chunk_size(int /*size*/) { return *this; }
+  TeamPolicyInternal& set_scratch_size(int /*level*/, const PerTeamValue& bytes) {
+    m_scratch = bytes.value;
+    return *this;
+  }
+
+ private:
+  GpuModel::Exec m_exec;
+  int m_teams;
+  int m_size;
+  int m_lanes;
+  std::size_t m_scratch = 0;
+};
+
+template <class Functor, class... Properties>
+class ParallelFor<Functor, TeamPolicy<Properties...>, GpuModel::Exec> {
+ public:
+  ParallelFor(const Functor& functor, const TeamPolicy<Properties...>& policy)
+      : m_functor(functor), m_policy(policy) {}
+
+  void execute() const {
+    void* arguments[] = {const_cast<Functor*>(&m_functor)};
+    const int size = m_policy.team_size();
+    GpuModel::LaunchKernel(&GpuModel::kernel_of<Functor>, m_policy.league_size(),
+                           dim3(m_policy.impl_vector_length(), size), arguments,
+                           sizeof(double) * (size + 2) + m_policy.scratch_size(0),
+                           m_policy.space().impl_internal_space_instance());
+  }
+
+ private:
+  Functor m_functor;
+  TeamPolicy<Properties...> m_policy;
+};
+
+/// The indices of a range never wait for each other, so it is a loop. It runs backwards.
+template <class Functor, class... Properties>
+class ParallelFor<Functor, RangePolicy<Properties...>, GpuModel::Exec> {
+ public:
+  ParallelFor(const Functor& functor, const RangePolicy<Properties...>& policy)
+      : m_functor(functor), m_policy(policy) {}
+
+  void execute() const {
+    GpuModel::enqueue(m_policy.space().impl_internal_space_instance(),
+                      [functor = m_functor, begin = m_policy.begin(), end = m_policy.end()] {
+                        for (auto i = end; i > begin; --i) functor(i - 1);
+                      });
+  }
+
+ private:
+  Functor m_functor;
+  RangePolicy<Properties...> m_policy;
+};
+
+}  // namespace Kokkos::Impl
