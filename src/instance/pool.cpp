@@ -75,6 +75,7 @@ PooledMemory allocate_local(Place place, std::size_t bytes, const Queue& queue, 
 
 // The runtime may wait for the stream before it copies much pageable memory.
 void upload_into(Queue& queue, void* to, const void* from, std::size_t bytes, const Call& call) {
+  if (queue.stream().capturing()) call.fail("a functor this large cannot be captured into a graph");
   const PooledMemory pinned = allocate_local(shared_place(queue.stream()), bytes, queue, call);
   std::memcpy(pinned.data(), from, bytes);
   copy_bytes(queue.stream(), to, pinned.data(), bytes);

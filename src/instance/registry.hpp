@@ -80,7 +80,7 @@ class Registry {
 
   /// A leaf lock, since a release reads the list wherever it happens.
   std::mutex m_list_mutex;
-  QueueList m_list;
+  QueueList m_list = std::make_shared<QueueList::element_type>();
 };
 
 }  // namespace Seira::Impl

@@ -121,6 +121,10 @@ SEIRA_TEST(Lifetimes, AFinalizeHookFromBeforeSeirasFirstCallCanUseIt) {
   EXPECT_EXIT(finalize(), testing::ExitedWithCode(0), "");
 }
 
+TEST(HostLifetimes, BeginCaptureCanBeSeirasFirstCall) {
+  EXPECT_EQ(begin_capture([] { return 7; }), 7);
+}
+
 /// The map stands for Kokkos's table of one kernel. Launches of different types fill it, for
 /// different devices, while others read it.
 TEST(FirstLaunches, ShareOneLockForEachFunctor) {

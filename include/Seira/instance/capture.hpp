@@ -10,6 +10,7 @@ namespace Seira {
 
 /// Calls `begin`, which starts a stream capture, and returns its result. Meanwhile Seira's other
 /// threads ask no stream whether it is idle, since CUDA does not allow that while a capture begins.
+/// So `begin` must not wait for one of those threads, or call Seira.
 template <std::invocable Begin>
 decltype(auto) begin_capture(Begin&& begin) {
   const Impl::PollingPause pause;

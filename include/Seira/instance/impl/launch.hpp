@@ -166,7 +166,7 @@ void dispatch(const Instance<Exec>& instance, const Call& call, const Work& work
     const auto body = make_uncounted<Body>(functor, alone ? &exception : nullptr);
     run_kernel<Functor>(instance, teams, call, [&] { launch(policy, body); });
     exception.rethrow();
-  } else if constexpr (Backend<Exec>::asynchronous && sizeof(Functor) > most_functor_bytes) {
+  } else if constexpr (Backend<Exec>::asynchronous && is_large<Values, Functor>) {
     using Small = StandIn<Uploaded, Values, decltype(policy), Functor>;
     const auto holder = make_uncounted<typename Small::Holder>(functor);
     const PooledMemory copy = upload(queue_of(instance), &holder, sizeof(holder), call);

@@ -8,11 +8,14 @@
 #include <Seira/instance/impl/forwarding.hpp>
 
 #include <cstddef>
+#include <type_traits>
 
 namespace Seira::Impl {
 
-/// Of 4 KiB, Kokkos needs the rest for the policy and its own members.
-inline constexpr std::size_t most_functor_bytes = 3300;
+/// Of 4 KiB, Kokkos needs the rest for the policy and its own members. It copies a functor twice if
+/// that has a say in the values.
+template <class Values, class Functor>
+inline constexpr bool is_large = (std::is_void_v<Values> ? 1 : 2) * sizeof(Functor) > 3300;
 
 template <class Functor, class Holder>
 class Uploaded {
