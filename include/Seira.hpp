@@ -23,6 +23,7 @@
 #include <Seira/ordered/packet.hpp>
 #include <Seira/ordered/parallel_for.hpp>
 #include <Seira/ordered/prefetch.hpp>
+#include <Seira/program/prepare.hpp>
 #include <Seira/program/run.hpp>
 #include <Seira/sparse/gauss_seidel.hpp>
 #include <Seira/sparse/ilu.hpp>

@@ -78,6 +78,7 @@ if(TARGET Seira::comm)
 endif()
 
 seira_add_benchmark(applications)
+seira_add_benchmark(graphs)
 seira_add_benchmark(instance)
 seira_add_benchmark(ordered)
 seira_add_benchmark(pool)

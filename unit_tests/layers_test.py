@@ -13,7 +13,7 @@ MAY_INCLUDE = {layer: ORDER[: place + 1] for place, layer in enumerate(ORDER)}
 MAY_INCLUDE |= {layer: [*ORDER, layer] for layer in ["algorithms", "sparse", "comm"]}
 MAY_INCLUDE["check"] = [*MAY_INCLUDE["instance"], "check"]
 MAY_INCLUDE["mpi_check"] = MAY_INCLUDE["instance"]
-UMBRELLAS = ["Seira/comm.hpp"]
+UMBRELLAS = ["Seira/comm.hpp", "Seira/senders.hpp"]
 BACK_END = re.compile(
     r"KOKKOS_ENABLE_\w+|__CUDA\w*|__HIP\w*|__NVCC__|_OPENMP|Kokkos::Impl|desul::|\bomp_\w+"
     r"|SEIRA_IMPL_HAS_GPU|SEIRA_IMPL_GPU|\b(?:cuda|hip)[A-Z]\w+|Kokkos::(?:Cuda|HIP|OpenMP)\b"

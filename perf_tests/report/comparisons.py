@@ -177,6 +177,24 @@ def programs(on_gpu: bool) -> list[Pair]:
     ]
 
 
+def graphs() -> list[Pair]:
+    pairs: list[Pair] = []
+    for rows, side, goal in [("10,000", 100, 3), ("100,000", 317, 3), ("2 million", 1415, 1)]:
+        title = f"CG iteration of library calls, {rows} rows"
+        seira, loop, hand = (
+            f"library_cg_{who}/side:{side}" for who in ["prepared", "host_loop", "by_hand"]
+        )
+        pairs.append((title, "its host loop", seira, loop, goal))
+        pairs.append((title, "a CUDA graph by hand", seira, hand, 0.95))
+    for how, mode in [("one kernel", 1), ("a graph", 2)]:
+        title = f"host's time for 100 prepared stages, as {how}"
+        pairs.append((title, "one Kokkos launch", f"host_prepared/mode:{mode}", "host_launch", 0.5))
+    for side in [16, 64, 128]:
+        seira, peer = (f"solve_and_scan/replayed:{each}/side:{side}" for each in [1, 0])
+        pairs.append((f"replay of a solve and a scan, {side}^3", "their launches", seira, peer, 1))
+    return pairs
+
+
 def applications(on_gpu: bool) -> list[Pair]:
     """On a CPU the one goal is not to be slower than plain launches."""
 
@@ -308,6 +326,7 @@ def gpu_tables(gpu: Results) -> Tables:
         "programs": lambda: compare(gpu, "program", programs(True)),
         "applications": lambda: compare(gpu, "applications", applications(True)),
         "stages": lambda: compare(gpu, "stages", stages()),
+        "graphs": lambda: compare(gpu, "graphs", graphs()),
         "scans": lambda: compare(gpu, "scan", gpu_scans()),
         "wavefronts": lambda: compare(gpu, "wavefront", sweeps),
         "sparse-applications": lambda: gpu_application_solves(gpu),

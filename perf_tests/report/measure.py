@@ -20,7 +20,7 @@ from pathlib import Path
 
 TIME_LIMIT = 1800
 BENCHMARKS = ["ordered", "instance", "program", "applications", "scan", "stages"]
-BENCHMARKS += ["wavefront", "wavenet"]
+BENCHMARKS += ["graphs", "wavefront", "wavenet"]
 GRIDS = ["--grid=5:1024", "--grid=7:128", "--grid=27:96"]
 SHAPES = [f"--shape={shape}:1000000" for shape in ["chain", "arrow", "bordered"]]
 TENTHS = ["--grid=5:324", "--grid=7:59", "--grid=27:45", *(shape[:-1] for shape in SHAPES)]

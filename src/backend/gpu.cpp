@@ -23,6 +23,15 @@ DeviceScope::~DeviceScope() {
   if (m_previous != m_device) (void)SEIRA_IMPL_GPU(SetDevice)(m_previous);
 }
 
+Capture capture_of(NativeStream stream) noexcept {
+  auto status = SEIRA_IMPL_GPU(StreamCaptureStatusNone);
+  Capture capture;
+  if (capture_info(stream, &status, &capture.id, &capture.graph) != SEIRA_IMPL_GPU(Success))
+    (void)SEIRA_IMPL_GPU(GetLastError)();
+  if (status == SEIRA_IMPL_GPU(StreamCaptureStatusNone)) return {};
+  return status == SEIRA_IMPL_GPU(StreamCaptureStatusActive) ? capture : Capture{~0ULL};
+}
+
 }  // namespace Gpu
 
 namespace {
@@ -56,6 +65,26 @@ bool GpuStream::capturing() const {
   return status != SEIRA_IMPL_GPU(StreamCaptureStatusNone);
 }
 
+std::uint64_t GpuStream::capture_id() const noexcept { return Gpu::capture_of(m_stream).id; }
+
+void GpuStream::after_captured_graph(const std::function<void()>& work) {
+  using Work = std::function<void()>;
+  const auto graph = Gpu::capture_of(m_stream).graph;
+  if (graph == nullptr) return work();  // the capture has failed
+  const auto run = [](void* erased) { (*std::unique_ptr<Work>(static_cast<Work*>(erased)))(); };
+  SEIRA_IMPL_GPU(UserObject_t) object = nullptr;
+  Gpu::check(SEIRA_IMPL_GPU(UserObjectCreate)(&object, new Work(work), run, 1,
+                                              SEIRA_IMPL_GPU(UserObjectNoDestructorSync)),
+             "make an object for a graph");
+  Gpu::check(
+      SEIRA_IMPL_GPU(GraphRetainUserObject)(graph, object, 1, SEIRA_IMPL_GPU(GraphUserObjectMove)),
+      "give an object to a graph");
+}
+
+std::shared_ptr<void> GpuStream::beside_capture() const {
+  return std::make_shared<Gpu::BesideCapture>();
+}
+
 // A query would spoil a graph that is being captured. `Seira::begin_capture` keeps a capture from
 // beginning between the check and the query.
 Glance GpuStream::glance() {
@@ -66,7 +95,6 @@ Glance GpuStream::glance() {
 }
 
 NativeEvent GpuStream::record() {
-  if (capturing()) return nullptr;
   GpuEvent event = nullptr;
   {
     const std::lock_guard lock(m_mutex);
@@ -91,6 +119,7 @@ bool GpuStream::ready(NativeEvent event) {
 
 void GpuStream::host_wait(NativeEvent event, const std::string& label) {
   namespace Tools = Kokkos::Tools::Experimental::Impl;
+  const Gpu::BesideCapture exempt;
   Tools::profile_fence_event<Gpu::Exec>(label, Tools::DirectFenceIDHandle{m_tools_id}, [event] {
     Gpu::check(SEIRA_IMPL_GPU(EventSynchronize)(static_cast<GpuEvent>(event)), "wait for an event");
   });

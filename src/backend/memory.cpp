@@ -151,6 +151,20 @@ void zero_bytes([[maybe_unused]] Stream& stream, void* data, std::size_t bytes) 
   std::memset(data, 0, bytes);
 }
 
+void zero_bytes_once(Stream& stream, void* data, std::size_t bytes) {
+  if (stream.capture_id() == 0) return zero_bytes(stream, data, bytes);
+#ifdef SEIRA_IMPL_HAS_GPU
+  const Gpu::DeviceScope scope(stream.device());
+  const Gpu::BesideCapture exempt;
+  Gpu::NativeStream other = nullptr;
+  Gpu::check(SEIRA_IMPL_GPU(StreamCreateWithPriority)(&other, SEIRA_IMPL_GPU(StreamNonBlocking), 0),
+             "create a stream");
+  const std::shared_ptr<void> at_end(other, SEIRA_IMPL_GPU(StreamDestroy));
+  Gpu::check(SEIRA_IMPL_GPU(MemsetAsync)(data, 0, bytes, other), "zero memory");
+  Gpu::check(SEIRA_IMPL_GPU(StreamSynchronize)(other), "zero memory");
+#endif
+}
+
 void copy_bytes([[maybe_unused]] Stream& stream, void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
 #ifdef SEIRA_IMPL_HAS_GPU

@@ -69,7 +69,7 @@ class Work final : public Activity {
     m_checker.verify_callbacks();
     Track& track = *m_checker.track_of(m_queue);
     m_start.row = m_checker.row_of(track);
-    const bool searches = m_checker.mode != Mode::Off && !m_queue.stream().capturing();
+    const bool searches = m_checker.mode != Mode::Off && !m_queue.recording();
     for (const Uses::Closure& closure : uses.closures) {
       // Those of earlier closures stay, whatever this one's label declares.
       const std::ptrdiff_t earlier = std::ssize(m_captures);

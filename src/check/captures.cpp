@@ -19,6 +19,28 @@ std::size_t distance_to_extent() {
          std::ranges::find(words, reinterpret_cast<std::uintptr_t>(+words));
 }
 
+/// A View is the address of its record, that of its data, and then its extents.
+bool follows_record(const Ledger& ledger, std::span<const std::uintptr_t> words, std::size_t i) {
+  return i > 0 && words[i - 1] > 0xFFFFFFFF && ledger.find(words[i - 1]) == nullptr;
+}
+
+/// The last word of a padded View whose data's address is word `i`. Its rank is taken to be the
+/// number of words that could be its extents, up to `most_rank`.
+std::size_t last_word(const Known& known, std::span<const std::uintptr_t> words, std::size_t i,
+                      std::size_t most_rank) {
+  constexpr std::size_t largest_scalar = 16;
+  if (known.shape) {
+    const auto used = [](const Region::Axis& axis) { return axis != Region::Axis(); };
+    most_rank = std::ranges::count_if(std::span(known.shape->axes).subspan(1), used);
+  } else if (known.bytes <= largest_scalar && most_rank == 1) {
+    most_rank = 0;
+  }
+  std::size_t rank = 0;
+  while (rank < most_rank && i + rank + 1 < words.size() && words[i + rank + 1] - 1 < known.bytes)
+    ++rank;
+  return rank == 0 ? i + 1 : i + rank + 2;
+}
+
 /// Whether the address in word `i` is that of a View without elements.
 bool is_empty_view(const Ledger& ledger, const Known& known, std::span<const std::uintptr_t> words,
                    std::size_t i) {
@@ -26,13 +48,10 @@ bool is_empty_view(const Ledger& ledger, const Known& known, std::span<const std
   // Kokkos reports an empty View with the size of its header.
   constexpr std::size_t perhaps_empty = 128;
   static const std::size_t distance = distance_to_extent();
-  // A View is the address of its record, that of its data, and then its extents.
-  const bool after_record =
-      i > 0 && words[i - 1] > 0xFFFFFFFF && ledger.find(words[i - 1]) == nullptr;
   const auto zero = [&](std::size_t axis) {
     return i + distance + axis < words.size() && words[i + distance + axis] == 0;
   };
-  return after_record && known.bytes > small &&
+  return follows_record(ledger, words, i) && known.bytes > small &&
          (zero(0) || (known.bytes == perhaps_empty && (zero(1) || zero(2))));
 }
 
@@ -83,9 +102,19 @@ void find_captures(const Ledger& ledger, const Uses::Closure& closure, bool on_g
   // An unmanaged View may have no record before its data's address.
   std::vector<std::size_t> atomic_addresses = closure.atomic_words;
   for (std::size_t& word : atomic_addresses) word += ledger.find(words[word]) == nullptr ? 1 : 0;
-  for (std::size_t i = 0; i < words.size(); ++i) {
+  const auto is_atomic = [&](const Known& known, std::size_t i) {
+    if (!views_are_padded) return std::ranges::count(atomic_addresses, i) > 0;
+    const std::size_t last = last_word(known, words, i, std::size(Region().axes));
+    return std::ranges::any_of(closure.atomic_words,
+                               [&](std::size_t word) { return i < word && word <= last; });
+  };
+  for (std::size_t next = 0; next < words.size();) {
+    const std::size_t i = next++;
     const Known* const known = ledger.find(words[i]);
-    if (known == nullptr || is_made_for_sharing(known->label)) continue;
+    if (known == nullptr) continue;
+    if (views_are_padded && follows_record(ledger, words, i))
+      next = last_word(*known, words, i, 1) + 1;
+    if (is_made_for_sharing(known->label)) continue;
     const bool device = known->space == "Cuda" || known->space == "HIP";
     if ((on_gpu ? known->space == "Host" : device) || is_empty_view(ledger, *known, words, i))
       continue;
@@ -93,7 +122,7 @@ void find_captures(const Ledger& ledger, const Uses::Closure& closure, bool on_g
     Capture capture{
         *known,
         i > 0 ? read_subview(*known, std::span(words).subspan(i - 1)) : std::vector<Reading>(),
-        std::ranges::count(atomic_addresses, i) > 0};
+        is_atomic(*known, i)};
     // Without the allocation's shape, a reading may be short of extents that only a type holds.
     if (capture.readings.empty() || !known->shape) capture.readings.push_back({known->whole()});
     const auto same = std::ranges::find(own, likeliest(capture), likeliest);

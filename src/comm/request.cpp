@@ -2,6 +2,8 @@
 
 #include <Seira/comm/communicator.hpp>
 
+#include <chrono>
+
 #include "engine.hpp"
 
 namespace Seira {
@@ -63,7 +65,7 @@ Request post(const std::shared_ptr<Connection>& connection, Queue& queue, Job&& 
   std::shared_ptr<Transfer> transfer;
   {
     const Operation operation(queue, call, Operation::Kind::Observes);
-    if (queue.stream().capturing()) call.fail("the stream is being captured into a graph");
+    queue.refuse_capture(call);
     auto end = checking ? watch_transfer(queue, job, options, call) : nullptr;
     const CheckScope silent(checking ? Check::begin_silence() : nullptr);
     transfer = std::make_shared<Transfer>(connection, queue, std::move(job), options, call);
@@ -107,6 +109,27 @@ void Request::wait(const Label& label) const {
   Impl::conclude(*m_transfer, label);
 }
 
+void Request::on_completion(Callback callback) const {
+  const Label label = "";
+  const Impl::Call call{"Request::on_completion", label};
+  if (m_transfer && !Impl::Engine::get().threaded())
+    call.fail("a callback needs MPI_THREAD_MULTIPLE, since another thread drives the transfer");
+  const auto test = [request = *this] {
+    const Impl::Transfer* const transfer = request.m_transfer.get();
+    if (transfer == nullptr || transfer->settled()) return request.test();
+    // One poll drives all transfers, so a round over many takes only a few.
+    using Clock = std::chrono::steady_clock;
+    thread_local Clock::time_point next_poll;
+    if (transfer->arrived() || Clock::now() >= next_poll) {
+      const auto begin = Clock::now();
+      Impl::Engine::get().poll(*request.m_transfer);
+      next_poll = Clock::now() + (Clock::now() - begin);
+    }
+    return false;
+  };
+  Impl::watch({m_transfer.get(), 0, test, std::move(callback)}, call);
+}
+
 void Request::impl_order_before(Impl::Queue& queue, const Impl::Call& call) const {
   Impl::check_callable(&queue, call);
   if (!m_transfer) return;
@@ -118,7 +141,7 @@ void Request::impl_order_before(Impl::Queue& queue, const Impl::Call& call) cons
   const Impl::CheckScope silent(only_the_stream ? Impl::Check::begin_silence() : nullptr);
   if (queue.stream().asynchronous() && (m_transfer->on_stream || m_transfer->device_wait)) {
     const Impl::Operation operation(queue, call);
-    if (queue.stream().capturing()) call.fail("the stream is being captured into a graph");
+    queue.refuse_capture(call);
     if (Impl::Engine::get().gate(m_transfer, queue, call)) {
       Impl::wait_event(queue, m_transfer->event(), call);
       return;

@@ -18,6 +18,7 @@ void Seira::fence(const Label& label) {
   Coverage covered = retired_coverage();
   for (const auto& queue : *queues) {
     const Operation operation(*queue, call, Operation::Kind::Observes);
+    queue->refuse_capture(call);
     covered.append(queue->coverage());
   }
   covered.compact();

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
+#include <Seira/instance/impl/recording.hpp>
 #include <Seira/instance/pool.hpp>
 
 #include <array>
@@ -44,7 +45,8 @@ PooledMemory::PooledMemory(Pool& pool, Block& block) noexcept
     : m_pool(&pool), m_block(&block), m_data(block.data) {}
 
 PooledMemory::~PooledMemory() {
-  if (m_pool != nullptr) m_pool->release(*m_block);
+  if (m_pool == nullptr || (Recording::any() && Recording::take(*this, m_block->born))) return;
+  m_pool->release(*m_block);
 }
 
 void PooledMemory::set_record(ViewRecord* record) noexcept { m_block->record = record; }
@@ -75,7 +77,6 @@ PooledMemory allocate_local(Place place, std::size_t bytes, const Queue& queue, 
 
 // The runtime may wait for the stream before it copies much pageable memory.
 void upload_into(Queue& queue, void* to, const void* from, std::size_t bytes, const Call& call) {
-  if (queue.stream().capturing()) call.fail("a functor this large cannot be captured into a graph");
   const PooledMemory pinned = allocate_local(shared_place(queue.stream()), bytes, queue, call);
   std::memcpy(pinned.data(), from, bytes);
   copy_bytes(queue.stream(), to, pinned.data(), bytes);
@@ -88,7 +89,10 @@ PooledMemory upload(Queue& queue, const void* from, std::size_t bytes, const Cal
 }
 
 void destroy_released_elements() {
-  if (Pool::doomed == 0 || current_operation() != nullptr || inside_kernel()) return;
+  if (Pool::doomed == 0 && !Recording::any()) return;
+  if (current_operation() != nullptr) return;
+  if (Recording::any()) Recording::collect();
+  if (Pool::doomed == 0 || inside_kernel()) return;
   // Destructors may fence or allocate, which would come back here once for each View.
   thread_local bool destroying = false;
   if (std::exchange(destroying, true)) return;

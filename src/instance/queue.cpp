@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/instance/impl/pool.hpp>
+#include <Seira/instance/impl/recording.hpp>
 
 #include <Seira/instance/impl/check_hooks.hpp>
 #include <algorithm>
@@ -127,15 +127,33 @@ std::uint64_t Queue::count_launch() {
   return m_launches;
 }
 
+void Queue::look_for_capture() {
+  const std::uint64_t capture = m_stream->capture_id();
+  m_may_capture = capture != 0 || m_open_ended > 0;
+  if (m_recording && m_recording->capture() != capture)
+    std::exchange(m_recording, nullptr)->set_watching(false);
+  if (capture == 0) return;
+  if (!m_recording) m_recording = Recording::of_capture(*this, capture);
+  m_recording->set_watching(true);
+}
+
+void Queue::refuse_capture(const Call& call) const {
+  if (m_recording) call.fail("it cannot be part of the graph that " + name() + " is capturing");
+}
+
 void Queue::fence(const Call& call) {
   Coverage covered;
   std::optional<Operation> operation(std::in_place, *this, call, Operation::Kind::Observes);
+  refuse_capture(call);
   const CheckScope checked(checking ? Check::begin_wait(this, nullptr, call) : nullptr);
   covered = m_coverage;
   const Time start = current_time();
   operation.reset();
   // The order is free again, so other threads submit while this one waits.
-  m_stream->fence(call.label.text());
+  {
+    const auto exempt = Recording::any() ? m_stream->beside_capture() : nullptr;
+    m_stream->fence(call.label.text());
+  }
   if (current_operation() != this) m_clock.completed(start);
   destroy_released_elements();
   covered.throw_failures(current_time());
@@ -167,15 +185,34 @@ void check_callable(const Queue* queue, const Call& call) {
 Operation::Operation(Queue& queue, const Call& call, Kind kind)
     : m_queue(queue), m_outer(thread_state.operation), m_kind(kind) {
   check_callable(&queue, call);
-  if (m_outer == &queue) return;
-  queue.refuse_if_inside_kernel(call);
-  queue.m_order.lock();
-  thread_state.operation = &queue;
-  if (kind != Kind::Observes) queue.m_clock.begin_operation(kind == Kind::OpenEnded);
+  const bool outermost = m_outer != &queue;
+  if (outermost) {
+    queue.refuse_if_inside_kernel(call);
+    queue.m_order.lock();
+    thread_state.operation = &queue;
+    if (kind != Kind::Observes) queue.m_clock.begin_operation(kind == Kind::OpenEnded);
+  }
+  if (!queue.m_clock.asynchronous()) return;
+  const bool looks =
+      outermost ? queue.m_may_capture || queue.m_clock.exposed() : queue.m_open_ended > 0;
+  if (kind == Kind::OpenEnded) ++queue.m_open_ended;
+  try {
+    if (looks) queue.look_for_capture();
+    if (looks && queue.m_recording && kind != Kind::OpenEnded)
+      m_beside_capture = queue.m_stream->beside_capture();
+  } catch (...) {
+    end();
+    throw;
+  }
 }
 
-Operation::~Operation() {
+void Operation::end() noexcept {
+  if (m_kind == Kind::OpenEnded && m_queue.m_clock.asynchronous()) {
+    --m_queue.m_open_ended;
+    m_queue.m_may_capture = true;
+  }
   if (m_outer == &m_queue) return;
+  if (m_queue.m_recording) m_queue.m_recording->set_watching(false);
   if (m_kind != Kind::Observes) m_queue.m_clock.end_operation();
   thread_state.operation = m_outer;
   m_queue.m_order.unlock();

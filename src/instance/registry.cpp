@@ -5,7 +5,8 @@
 #include <Seira/backend/lifetime.hpp>
 #include <Seira/instance/fence.hpp>
 #include <Seira/instance/impl/check_hooks.hpp>
-#include <Seira/instance/impl/pool.hpp>
+#include <Seira/instance/impl/completion.hpp>
+#include <Seira/instance/impl/recording.hpp>
 
 #include <algorithm>
 #include <iostream>
@@ -163,11 +164,13 @@ void Registry::retire(Entries::iterator entry) {
 
 void Registry::finalize() {
   for (const auto& work : std::exchange(m_last_work, {})) work();
+  finish_completions();
   try {
     Seira::fence("Seira::finalize");
   } catch (const Error& error) {
     std::cerr << "Seira: no wait saw this failure before finalize:\n" << error.what() << '\n';
   }
+  Recording::collect(true);
   collect_now();
   shed(0);
   const QueueList queues = list();

@@ -26,7 +26,7 @@ bool is_idle(Queue& queue) { return !queue.clock().may_launch() && queue.clock()
 
 bool Registry::reclaim(Entry& entry) {
   Queue& queue = *entry.queue;
-  if (!entry.reusable() || entry.handles > 0) return false;
+  if (!entry.reusable() || entry.handles > 0 || queue.graph_token().use_count() > 1) return false;
   if (queue.clock().exposed() && !queue.stream().sole_owner()) return false;
   if (!is_idle(queue) || queue.failures().has_unreported()) return false;
   queue.clock().set_exposed(false);

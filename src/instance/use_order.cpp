@@ -21,21 +21,22 @@ struct UseOrder::Mark {
   NativeEvent event;
 };
 
-OrderedUse::OrderedUse(Queue& queue, std::vector<UseOrder*> objects, const Call& call)
+OrderedUse::OrderedUse(Queue& queue, std::vector<UseOrder*> objects, const Call& call, bool changes)
     : m_queue(queue), m_operation(queue, call), m_objects(std::move(objects)) {
+  if (changes) queue.refuse_capture(call);
   // All threads lock in the order of the addresses, so none can deadlock with another.
   std::ranges::sort(m_objects);
   m_objects.erase(std::ranges::unique(m_objects).begin(), m_objects.end());
   for (UseOrder* const object : m_objects) {
     m_locks.emplace_back(object->m_mutex);
+    if (changes) ++object->m_changes;
+    m_changes += object->m_changes;
     const UseOrder::Mark* const last = object->m_last.get();
     if (last == nullptr) continue;
     if (last->event != nullptr && last->queue.get() != &queue) {
-      if (queue.stream().capturing())
-        call.fail(
-            "the stream is being captured into a graph, which cannot follow a use on another "
-            "instance");
-      queue.stream().enqueue_wait(last->event);
+      // A graph cannot wait for work outside it, but every replay follows what is complete now.
+      queue.recording() ? last->queue->stream().host_wait(last->event, call.label.text())
+                        : queue.stream().enqueue_wait(last->event);
     }
     if (checking) Check::follow(queue, last->point);
   }
@@ -43,11 +44,10 @@ OrderedUse::OrderedUse(Queue& queue, std::vector<UseOrder*> objects, const Call&
 
 // A use that ends in an exception may have submitted work too, so it is marked like any other.
 OrderedUse::~OrderedUse() noexcept(false) {
-  if (m_objects.empty()) return;
+  // A capture has run nothing.
+  if (m_objects.empty() || m_queue.recording()) return;
   try {
     const auto mark = std::make_shared<const UseOrder::Mark>(m_queue);
-    // A stream that is being captured gives no event, and has run nothing.
-    if (mark->event == nullptr && m_queue.stream().asynchronous()) return;
     for (UseOrder* const object : m_objects) object->m_last = mark;
   } catch (const Error&) {
     if (std::uncaught_exceptions() == m_exceptions) throw;

@@ -18,13 +18,15 @@ MailboxWords::MailboxWords(Queue& queue, const Label& label, std::int64_t slots,
   }
   const auto bytes = static_cast<std::size_t>(slots * slot_bytes);
   const Place place = working_place(queue.stream());
+  const Operation operation(queue, call);
+  // During a capture it is zeroed on another stream, so no work may be using the block.
+  const Queue* const in_order_on = queue.recording() ? nullptr : &queue;
   auto* const record = new Allocation(space_name(place), label.text(),
-                                      allocate_pooled(place, bytes, &queue, call), bytes);
+                                      allocate_pooled(place, bytes, in_order_on, call), bytes);
   m_words =
       adopt(decltype(m_words)(static_cast<Word*>(record->data()), bytes / sizeof(Word)), record);
 
-  const Operation operation(queue, call);
-  zero_bytes(queue.stream(), m_words.data(), bytes);
+  zero_bytes_once(queue.stream(), m_words.data(), bytes);
   const std::shared_ptr<MailboxList>& list = Workspace::of(queue, call).mailboxes();
   record->set_receiver([list](PooledMemory memory) { list->remove(std::move(memory)); });
   list->add({m_words.data(), slots * words_per_slot});
@@ -44,14 +46,39 @@ MailboxWords MailboxWords::shared(Queue& queue, std::int64_t slots, int words_pe
 void MailboxList::add(WordSpan span) {
   std::shared_ptr<Table> outdated;
   const std::lock_guard lock(m_mutex);
-  m_spans[span.words] = span.count;
+  m_spans[span.words].count = span.count;
   outdated.swap(m_current);
+}
+
+std::shared_ptr<const void> MailboxList::pin() {
+  std::vector<Word*> pinned;
+  const std::lock_guard lock(m_mutex);
+  for (auto& [words, entry] : m_spans) {
+    ++entry.pins;
+    pinned.push_back(words);
+  }
+  return {this, [list = shared_from_this(), pinned](const void* /*list*/) {
+            for (Word* const words : pinned) {
+              std::unique_lock unpinning(list->m_mutex);
+              Entry& entry = list->m_spans.at(words);
+              if (--entry.pins > 0 || entry.memory.data() == nullptr) continue;
+              PooledMemory dropped = std::move(entry.memory);
+              unpinning.unlock();
+              list->remove(std::move(dropped));
+            }
+          }};
 }
 
 void MailboxList::remove(PooledMemory memory) {
   std::shared_ptr<Table> latest;  // dropped after the lock, since that calls the pool
   const std::lock_guard lock(m_mutex);
-  m_spans.erase(static_cast<Word*>(memory.data()));
+  const auto entry = m_spans.find(static_cast<Word*>(memory.data()));
+  if (entry == m_spans.end()) return;
+  if (entry->second.pins > 0) {
+    entry->second.memory = std::move(memory);
+    return;
+  }
+  m_spans.erase(entry);
   ++m_removals;
   latest = m_latest.lock();
   m_current.reset();
@@ -62,7 +89,7 @@ std::shared_ptr<const MailboxList::Table> MailboxList::table(Queue& queue, const
   std::unique_lock lock(m_mutex);
   if (m_current) return m_current;
   const auto fresh = std::make_shared<Table>();
-  for (const auto& [words, count] : m_spans) fresh->spans.push_back({words, count});
+  for (const auto& [words, entry] : m_spans) fresh->spans.push_back({words, entry.count});
   m_latest = fresh;
   const std::uint64_t removals = m_removals;
   // An allocation can wait, which a release must not.

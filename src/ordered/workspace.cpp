@@ -62,11 +62,6 @@ class BoardReader final : public FailureSource {
 }  // namespace
 
 Workspace& Workspace::of(Queue& queue, const Call& call) {
-  if (queue.stream().capturing()) {
-    call.fail(
-        "the stream is being captured into a graph, whose replays could outlive the launch's "
-        "memory");
-  }
   if (!queue.workspace()) queue.workspace() = std::make_unique<Workspace>(queue, call);
   return static_cast<Workspace&>(*queue.workspace());
 }
@@ -83,11 +78,36 @@ Workspace::Workspace(Queue& queue, const Call& call)
   const std::size_t bytes = sizeof(Control) + sizeof(Word) * m_protocol.word_count();
   m_protocol.control = static_cast<Control*>(allocate_for_instance(m_place, bytes, call));
   m_protocol.words = reinterpret_cast<Word*>(m_protocol.control + 1);
-  zero_bytes(queue.stream(), m_protocol.control, bytes);
+  zero_bytes_once(queue.stream(), m_protocol.control, bytes);
   queue.failures().set_source(std::move(reader));
 }
 
 Workspace::~Workspace() { raw_free(m_place, m_protocol.control); }
+
+Protocol Workspace::protocol_for_launch(Recording* own, std::shared_ptr<const void>& kept,
+                                        const Call& call) {
+  Recording* const recording = own != nullptr ? own : m_queue.recording().get();
+  if (recording != nullptr) recording->keep(m_mailboxes->pin());
+  const auto table = m_mailboxes->table(m_queue, call);
+  kept = table;
+  Protocol protocol = m_protocol;
+  protocol.mailboxes = table->for_kernels();
+  protocol.mailbox_count = static_cast<int>(table->spans.size());
+  if (recording == nullptr) {
+    protocol.launch = m_queue.count_launch();
+    return protocol;
+  }
+  recording->keep(table);
+  if (recording->launch == 0) {
+    recording->launch = m_queue.count_launch();
+    // Every replay has this number, so it must first forget that an earlier one has failed.
+    if (own == nullptr)
+      zero_bytes(m_queue.stream(), &m_protocol.control->failed, sizeof(Control::Line));
+  }
+  protocol.launch = recording->launch;
+  protocol.staleness = --m_staleness;
+  return protocol;
+}
 
 void Workspace::leave_serials(std::int64_t count) {
   const Word used = Protocol::last_serial - count;

@@ -98,6 +98,10 @@ class FusedLayout {
 /// The best layout, in which the stages then are. Without one, `obstacle` says why.
 std::optional<FusedLayout> fuse(const Survey& survey, const KernelLimits& limits,
                                 std::string& obstacle) {
+  if (survey.first_foreign) {
+    obstacle = "stage \"" + survey.first_foreign->str() + "\" is a submit_stage";
+    return {};
+  }
   TeamNeeds needs;
   for (const AnyStage& stage : survey.stages) {
     needs.add(stage.needs);
@@ -137,7 +141,8 @@ std::optional<FusedLayout> fuse(const Survey& survey, const KernelLimits& limits
   return FusedLayout(survey, limits, best.kernel.shape);
 }
 
-bool separate_is_faster(const Survey& survey, const FusedLayout& fused, const RunPlan& separate) {
+bool separate_is_faster(const Survey& survey, const FusedLayout& fused, const RunPlan& separate,
+                        bool prepared) {
   if (!survey.has_decision && survey.kernels <= 1) return true;
   // Only a kernel of its own is sure to suit any count. But where the device decides, the waits
   // that one kernel saves are worth more, as long as its teams can fill the GPU.
@@ -145,19 +150,23 @@ bool separate_is_faster(const Survey& survey, const FusedLayout& fused, const Ru
       (!survey.has_decision || fused.kernel.shape.threads() < fewest_filling_threads)) {
     return true;
   }
-  if (separate.as_graph)
-    return fused.loss(Assumed::node) > Assumed::graph + survey.decisions * Assumed::graph_decision;
+  if (separate.as_graph) {
+    const double making = prepared ? Assumed::prepared_graph : Assumed::graph;
+    return fused.loss(Assumed::node) > making + survey.decisions * Assumed::graph_decision;
+  }
   return fused.loss(Assumed::launch) > survey.decisions * Assumed::host_decision;
 }
 
 }  // namespace
 
-RunPlan plan_run(const Survey& survey, const KernelLimits& limits, RunMode wanted,
+RunPlan plan_run(const Survey& survey, const KernelLimits& limits, RunMode wanted, bool prepared,
                  const Call& call) {
   if (wanted == RunMode::HostDriven) return {wanted};
-  const bool steered = survey.has_decision || survey.kernels > most_queued_launches;
+  // Foreign work is not captured merely to keep the host from waiting.
+  const bool steered =
+      survey.has_decision || (survey.kernels > most_queued_launches && !survey.first_foreign);
   const RunPlan separate{steered && !limits.has_graphs ? RunMode::HostDriven : RunMode::Separate,
-                         steered && limits.has_graphs};
+                         (steered || (prepared && survey.kernels > 1)) && limits.has_graphs};
   if (wanted == RunMode::Separate) return separate;
   if (wanted != RunMode::Automatic && wanted != RunMode::Fused) call.fail("there is no such mode");
 
@@ -168,7 +177,7 @@ RunPlan plan_run(const Survey& survey, const KernelLimits& limits, RunMode wante
     return separate;
   }
   const bool may_choose = wanted == RunMode::Automatic && limits.subgroup > 1;
-  if (may_choose && separate_is_faster(survey, *fused, separate)) return separate;
+  if (may_choose && separate_is_faster(survey, *fused, separate, prepared)) return separate;
   return {RunMode::Fused, false, fused->kernel};
 }
 

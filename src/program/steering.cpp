@@ -16,6 +16,7 @@ class Rehearsal final : public Steering {
  public:
   void add(const KernelCall& /*call*/, PooledMemory /*memory*/,
            const ShortText* /*stage*/) override {}
+  void add_foreign(const Body& /*submit*/, const std::function<Fragment()>& /*capture*/) override {}
   void branch(const Test& /*test*/, const Body& then, const Body& otherwise) override {
     then();
     if (otherwise) otherwise();
@@ -31,8 +32,12 @@ class ByHost final : public Steering {
 
   void add(const KernelCall& call, PooledMemory /*memory*/, const ShortText* stage) override {
     m_launch(call, stage);
-    // After a failure the kernels do nothing, but launching them all could take hours.
-    if (++m_kernels % kernels_between_waits == 0 && m_may_wait) m_queue.fence(m_call);
+    count_launch();
+  }
+
+  void add_foreign(const Body& submit, const std::function<Fragment()>& /*capture*/) override {
+    submit();
+    count_launch();
   }
 
   void branch(const Test& test, const Body& then, const Body& otherwise) override {
@@ -53,6 +58,11 @@ class ByHost final : public Steering {
   }
 
  private:
+  /// After a failure the kernels do nothing, but launching them all could take hours.
+  void count_launch() {
+    if (++m_kernels % kernels_between_waits == 0 && m_may_wait) m_queue.fence(m_call);
+  }
+
   /// A local fence, which throws if the run has failed.
   bool holds(const Test& test, bool first) {
     if (m_result.data() == nullptr) {
@@ -76,27 +86,31 @@ class ByHost final : public Steering {
 
 class ByGraph final : public Steering {
  public:
-  ByGraph(std::unique_ptr<Graph> graph, const Call& call)
-      : m_graph(std::move(graph)), m_call(call) {}
+  explicit ByGraph(Graph& graph) : m_graph(graph) {}
 
   void add(const KernelCall& call, PooledMemory memory, const ShortText* /*stage*/) override {
-    m_graph->add_kernel(call);
+    m_graph.add_kernel(call);
     if (memory.data() != nullptr) m_memory.push_back(std::move(memory));
     ++m_kernels;
   }
 
+  void add_foreign(const Body& /*submit*/, const std::function<Fragment()>& capture) override {
+    m_graph.add_fragment(capture());
+    ++m_kernels;
+  }
+
   void branch(const Test& test, const Body& then, const Body& otherwise) override {
-    Verdict verdict{nullptr, m_graph->make_condition()};
-    if (otherwise) verdict.no = m_graph->make_condition();
+    Verdict verdict{nullptr, m_graph.make_condition()};
+    if (otherwise) verdict.no = m_graph.make_condition();
     test(verdict, true);
-    m_graph->add_if(verdict.yes, then);
-    if (otherwise) m_graph->add_if(verdict.no, otherwise);
+    m_graph.add_if(verdict.yes, then);
+    if (otherwise) m_graph.add_if(verdict.no, otherwise);
   }
 
   void loop(const Test& test, const Body& body) override {
-    const Verdict verdict{nullptr, m_graph->make_condition()};
+    const Verdict verdict{nullptr, m_graph.make_condition()};
     test(verdict, true);
-    m_graph->add_while(verdict.yes, [&] {
+    m_graph.add_while(verdict.yes, [&] {
       body();
       test(verdict, false);
     });
@@ -119,13 +133,8 @@ class ByGraph final : public Steering {
     loop(counter(long_trips), [&] { add_bodies(unrolled); });
   }
 
-  void finish() override {
-    if (m_kernels > 0) m_graph->launch(m_call.label.text());
-  }
-
  private:
-  std::unique_ptr<Graph> m_graph;
-  const Call& m_call;
+  Graph& m_graph;
   std::vector<PooledMemory> m_memory;
   std::int64_t m_kernels = 0;
 };
@@ -139,8 +148,8 @@ std::unique_ptr<Steering> steering_by_host(Queue& queue, const Call& call, bool 
   return std::make_unique<ByHost>(queue, call, may_wait, std::move(launch));
 }
 
-std::unique_ptr<Steering> steering_by_graph(std::unique_ptr<Graph> graph, const Call& call) {
-  return std::make_unique<ByGraph>(std::move(graph), call);
+std::unique_ptr<Steering> steering_by_graph(Graph& graph) {
+  return std::make_unique<ByGraph>(graph);
 }
 
 }  // namespace Seira::Impl

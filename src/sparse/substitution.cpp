@@ -58,6 +58,8 @@ auto Substitution<Exec, Scalar>::method_for(const Instance<Exec>& instance, Tran
                                             const Call& call) -> Method& {
   if (transpose == Transpose::No) return m_method;
   if (!m_transposed) {
+    if (queue_of(instance).recording())
+      call.fail("the first transposed solve analyses the matrix, which cannot be captured");
     Structure structure = Impl::transpose(instance, m_pattern, call);
     TriangleView flipped{structure.pattern.view(),
                          m_pattern.triangle == Triangle::Lower ? Triangle::Upper : Triangle::Lower,

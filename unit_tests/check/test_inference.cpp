@@ -131,6 +131,21 @@ SEIRA_TEST(Inference, AtomicUpdatesRaceWithEverythingButEachOther) {
               HasSubstr("race on View \"x\""));
 }
 
+template <class View>
+struct Increments {
+  View view;
+  KOKKOS_FUNCTION void operator()(int i) const { view(i) += 1; }
+};
+
+SEIRA_TEST(Inference, AnAddressThatIsLeftInAViewsPaddingIsNoCapture) {
+  if (!Impl::views_are_padded) GTEST_SKIP() << "these Views have no padding";
+  const Scene<Exec> s;
+  Increments<Vector<Exec, int>> functor{s.x};
+  const std::array stale{s.y.data(), s.y.data()};
+  std::memcpy(reinterpret_cast<char*>(&functor + 1) - sizeof(stale), &stale, sizeof(stale));
+  EXPECT_EQ(verdict([&] { parallel_for(s.a, 9, functor), s.set(s.b, s.y, 1); }), no_report);
+}
+
 SEIRA_TEST(Inference, ARandomPoolMayBeShared) {
   const Scene<Exec> s;
   const Kokkos::Random_XorShift64_Pool<Exec> pool(1);

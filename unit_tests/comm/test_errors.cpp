@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <future>
+
 #include "comm/support.hpp"
 
 namespace Seira::Test {
@@ -84,6 +86,29 @@ SEIRA_TEST(CommErrors, AHeldStreamTimesOut) {
   };
   expect_timeout_from([&] { ring.instance.fence(); });
   expect_timeout_from([] { fence(); });
+}
+
+SEIRA_TEST(CommErrors, ACallbackGetsTheMessageOrTheFailure) {
+  const Ring<Exec> ring;
+  const auto outcome_for = [&](int size) {
+    const auto got = ring.zeros(size);
+    std::promise<std::string> outcome;
+    const Request receive = ring.comm.irecv(got, ring.comm.rank(), 5);
+    receive.on_completion([&](const std::exception_ptr& failure) {
+      outcome.set_value(failure ? error_of([&] { std::rethrow_exception(failure); })
+                                : testing::PrintToString(to_vector(got)));
+    });
+    const Request send = ring.comm.isend(ring.late(2, 7), ring.comm.rank(), 5);
+    return outcome.get_future().get();
+  };
+  if (ring.comm.blocking()) {
+    const Request send = ring.comm.isend(ring.zeros(1), MPI_PROC_NULL, 5);
+    EXPECT_THAT(error_of([&] { send.on_completion([](const std::exception_ptr&) {}); }),
+                HasSubstr("needs MPI_THREAD_MULTIPLE"));
+    return;
+  }
+  EXPECT_EQ(outcome_for(2), "{ 7, 8 }");
+  EXPECT_THAT(outcome_for(3), HasSubstr("bytes"));
 }
 
 }  // namespace Seira::Test

@@ -6,6 +6,7 @@ foreach(width 32 64)
   add_executable(${name})
   seira_add_unit(${name} library_${width} ${seira_sources} ${sparse_sources})
   seira_add_unit(${name} tests_${width} ${model_sources} ../ordered/test_failures.cpp
+                 ../graphs/test_capture.cpp ../instance/test_callbacks.cpp
                  ../support/main.cpp ../support/tools.cpp)
   target_include_directories(${name} PRIVATE overlay ${PROJECT_SOURCE_DIR}/include ..)
   target_link_libraries(${name} PRIVATE Kokkos::kokkos Threads::Threads Boost::context

@@ -20,7 +20,14 @@
 
 namespace GpuModel {
 
+struct Graph {
+  unsigned long long id;
+  std::vector<std::function<void()>> work = {};
+  std::vector<UserObject_t> objects = {};
+};
+
 struct Stream {
+  std::atomic<Graph*> capture{nullptr};
   boost::asio::thread_pool thread{1};
   /// The end of the work so far.
   std::shared_future<void> end;
@@ -29,6 +36,7 @@ struct Stream {
 
 struct Event {
   std::shared_future<void> point;
+  Graph* capture = nullptr;
 };
 
 namespace {
@@ -50,7 +58,7 @@ Stream& stream_of(Stream* stream) { return stream != nullptr ? *stream : state()
 
 Event end_of(Stream* stream) {
   const std::lock_guard lock(state().mutex);
-  return {stream_of(stream).end};
+  return {stream_of(stream).end, stream_of(stream).capture};
 }
 
 /// Has Kokkos's global fence wait for the model.
@@ -73,16 +81,18 @@ Error_t StreamCreateWithPriority(Stream** stream, Flag /*flag*/, int /*priority*
   return answer(stream, *state().streams.insert(new Stream).first);
 }
 
-void destroy(Stream* stream) {
-  DeviceSynchronize();
+Error_t StreamDestroy(Stream* stream) {
+  StreamSynchronize(stream);
   const std::unique_ptr<Stream> owned(stream);
   const std::lock_guard lock(state().mutex);
   state().streams.erase(stream);
+  return Success;
 }
 
 void enqueue(Stream* stream, std::function<void()> work) {
   const auto done = std::make_shared<std::promise<void>>();
   const std::lock_guard lock(state().mutex);
+  if (Graph* const graph = stream_of(stream).capture) return graph->work.push_back(std::move(work));
   stream_of(stream).end = done->get_future();
   boost::asio::post(stream_of(stream).thread, [done, work = std::move(work)] {
     on_gpu = true;
@@ -98,7 +108,7 @@ Error_t StreamQuery(Stream* stream) {
 
 Error_t StreamSynchronize(Stream* stream) {
   Event end = end_of(stream);
-  EventSynchronize(&end);
+  if (EventSynchronize(&end) != Success) return Failed;
   return stream_of(stream).failed.exchange(false) ? Failed : Success;
 }
 
@@ -112,6 +122,11 @@ void DeviceSynchronize() {
 }
 
 Error_t StreamWaitEvent(Stream* stream, Event* event, int /*flags*/) {
+  if (event->capture != nullptr) {
+    stream_of(stream).capture = event->capture;
+    return Success;
+  }
+  if (stream_of(stream).capture != nullptr) return Failed;
   enqueue(stream, [awaited = *event]() mutable { EventSynchronize(&awaited); });
   return Success;
 }
@@ -120,18 +135,68 @@ Error_t EventCreateWithFlags(Event** event, Flag /*flag*/) { return answer(event
 Error_t EventRecord(Event* event, Stream* stream) { return answer(event, end_of(stream)); }
 
 Error_t EventQuery(Event* event) {
+  if (event->capture != nullptr) return Failed;
   const bool ready = !event->point.valid() ||
                      event->point.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   return ready ? Success : ErrorNotReady;
 }
 
 Error_t EventSynchronize(Event* event) {
+  if (event->capture != nullptr) return Failed;
   if (event->point.valid()) event->point.wait();
   return Success;
 }
 
 Error_t EventDestroy(Event* event) {
   delete event;
+  return Success;
+}
+
+Error_t StreamBeginCapture(Stream* stream, StreamCaptureMode /*mode*/) {
+  static std::atomic<unsigned long long> count{0};
+  stream_of(stream).capture = new Graph{++count};
+  return Success;
+}
+
+Error_t StreamEndCapture(Stream* stream, Graph** graph) {
+  const std::lock_guard lock(state().mutex);
+  *graph = stream_of(stream).capture;
+  for (Stream* const each : state().streams) {
+    if (each->capture == *graph) each->capture = nullptr;
+  }
+  return Success;
+}
+
+Error_t capture_info(Stream* stream, CaptureStatus* status, unsigned long long* id, Graph** graph) {
+  *graph = stream_of(stream).capture;
+  if (*graph != nullptr) *id = (*graph)->id;
+  return StreamIsCapturing(stream, status);
+}
+
+Error_t StreamIsCapturing(Stream* stream, CaptureStatus* status) {
+  const bool open = stream_of(stream).capture != nullptr;
+  return answer(status, open ? StreamCaptureStatusActive : StreamCaptureStatusNone);
+}
+
+Error_t GraphInstantiateWithFlags(Graph** copy, Graph* graph, int /*flags*/) {
+  return answer(copy, new Graph(*graph));
+}
+
+Error_t GraphLaunch(Graph* graph, Stream* stream) {
+  enqueue(stream, [copy = *graph] {
+    for (const auto& each : copy.work) each();
+  });
+  return Success;
+}
+
+Error_t GraphDestroy(Graph* graph) {
+  delete graph;
+  return Success;
+}
+
+Error_t GraphRetainUserObject(Graph* graph, const UserObject_t& object, int /*count*/,
+                              Flag /*flag*/) {
+  graph->objects.push_back(object);
   return Success;
 }
 

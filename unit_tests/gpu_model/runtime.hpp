@@ -16,12 +16,23 @@ namespace GpuModel {
 
 struct Stream;
 struct Event;
+struct Graph;
+using Graph_t = Graph*;
+using GraphExec_t = Graph*;
+using UserObject_t = std::shared_ptr<void>;
 using Stream_t = Stream*;
 using Event_t = Event*;
 
 enum Error_t { Success, ErrorNotReady, ErrorMemoryAllocation, ErrorStreamCaptureImplicit, Failed };
-enum StreamCaptureMode { StreamCaptureModeRelaxed };
-enum Flag { StreamCaptureStatusNone, StreamNonBlocking, EventDisableTiming, MemcpyDefault };
+enum StreamCaptureMode { StreamCaptureModeRelaxed, StreamCaptureModeGlobal };
+enum CaptureStatus { StreamCaptureStatusNone, StreamCaptureStatusActive };
+enum Flag {
+  StreamNonBlocking,
+  EventDisableTiming,
+  MemcpyDefault,
+  UserObjectNoDestructorSync,
+  GraphUserObjectMove
+};
 
 struct FuncAttributes {
   int maxThreadsPerBlock = 1024;
@@ -53,7 +64,6 @@ inline Error_t SetDevice(int /*device*/) { return Success; }
 inline Error_t GetDeviceCount(int* count) { return answer(count, 1); }
 inline Error_t DeviceGetStreamPriorityRange(int* /*lowest*/, int* /*highest*/) { return Success; }
 inline Error_t ThreadExchangeStreamCaptureMode(StreamCaptureMode* /*mode*/) { return Success; }
-inline Error_t StreamIsCapturing(Stream* /*stream*/, Flag* /*status*/) { return Success; }
 inline Error_t FuncGetAttributes(FuncAttributes* /*to*/, const void* /*entry*/) { return Success; }
 inline Error_t MemGetInfo(std::size_t* /*free*/, std::size_t* total) {
   return answer(total, std::size_t{1} << 32);
@@ -67,7 +77,7 @@ inline Error_t OccupancyMaxActiveBlocksPerMultiprocessor(int* teams, const void*
 const char* GetErrorString(Error_t status);
 
 Error_t StreamCreateWithPriority(Stream** stream, Flag flag, int priority);
-void destroy(Stream* stream);
+Error_t StreamDestroy(Stream* stream);
 /// The null stream is one like any other.
 void enqueue(Stream* stream, std::function<void()> work);
 Error_t StreamQuery(Stream* stream);
@@ -81,6 +91,21 @@ Error_t EventRecord(Event* event, Stream* stream);
 Error_t EventQuery(Event* event);
 Error_t EventSynchronize(Event* event);
 Error_t EventDestroy(Event* event);
+
+/// A graph is a list of work in the order of its capture.
+Error_t StreamBeginCapture(Stream* stream, StreamCaptureMode mode);
+Error_t StreamEndCapture(Stream* stream, Graph** graph);
+Error_t capture_info(Stream* stream, CaptureStatus* status, unsigned long long* id, Graph** graph);
+Error_t StreamIsCapturing(Stream* stream, CaptureStatus* status);
+Error_t GraphInstantiateWithFlags(Graph** copy, Graph* graph, int flags);
+Error_t GraphLaunch(Graph* graph, Stream* stream);
+Error_t GraphDestroy(Graph* graph);
+inline constexpr auto GraphExecDestroy = GraphDestroy;
+inline Error_t UserObjectCreate(UserObject_t* object, void* data, void (*destroy)(void*),
+                                int /*count*/, Flag /*flag*/) {
+  return answer(object, UserObject_t(data, destroy));
+}
+Error_t GraphRetainUserObject(Graph* graph, const UserObject_t& object, int count, Flag flag);
 
 /// New memory holds no zeros, and a free waits for all streams.
 Error_t Malloc(void** data, std::size_t bytes);

@@ -25,7 +25,11 @@ class Exec {
 
   Exec() = default;
   template <class Manage>
-  Exec(Stream* stream, Manage /*yes*/) : m_space_instance(stream, &destroy) {}
+  Exec(Stream* stream, Manage /*yes*/)
+      : m_space_instance(stream, [](Stream* own) {
+          DeviceSynchronize();
+          StreamDestroy(own);
+        }) {}
 
   static const char* name() { return "GpuModel"; }
   static int concurrency() { return 4096; }

@@ -150,33 +150,4 @@ SEIRA_TEST(Failures, OneThatNobodySawIsPrintedAtFinalize) {
   EXPECT_EXIT(fail_and_finalize(), testing::ExitedWithCode(0), "faulty.*code 42");
 }
 
-#ifdef KOKKOS_ENABLE_CUDA
-TEST(CudaFailures, ALaunchIntoAGraphCaptureIsRefused) {
-  using Exec = Kokkos::Cuda;
-  const auto instance = make_instance<Exec>("captured");
-  const Chain<Exec> chain{Vector<Exec, int>("chain", 1)};
-  const cudaStream_t stream = instance.exec().cuda_stream();
-  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), cudaSuccess);
-  EXPECT_THAT(error_of([&] { parallel_for(instance, "chain", OrderedPolicy<Exec>(1), chain); }),
-              HasSubstr("captured into a graph"));
-  cudaGraph_t graph = nullptr;
-  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
-  ASSERT_EQ(cudaGraphDestroy(graph), cudaSuccess);
-  expect_right_chain(instance, OrderedPolicy<Exec>(100));
-}
-#endif
-
-TEST(HostFailures, AnExceptionReachesTheCaller) {
-  using Exec = Kokkos::DefaultHostExecutionSpace;
-  const auto instance = busy_instance<Exec>();
-  const auto body = [](const OrderedMember<Exec>& block) {
-    if (block.index() > 0 && !block.wait(block.index() - 1)) return;
-    if (block.index() == 7 && block.team_rank() == 0) throw std::range_error("mine");
-    block.team_barrier();
-  };
-  EXPECT_THROW(parallel_for(instance, "throws", endless<Exec>(team_of<Exec>(2)), body),
-               std::range_error);
-  expect_right_chain(instance, OrderedPolicy<Exec>(100));
-}
-
 }  // namespace Seira::Test

@@ -25,10 +25,10 @@ class Gate {
 
     KOKKOS_FUNCTION void operator()(int /*index*/) const {
       namespace Device = Impl::Device;
-      const std::uint64_t start = kernel_time_ns();
+      const std::uint64_t start = Device::nanoseconds();
       Device::store_release_system(words + Entered, 1);
       while (Device::load_acquire_system(words + Open) == 0) {
-        if (kernel_time_ns() > start + limit_ns) {
+        if (Device::nanoseconds() > start + limit_ns) {
           Device::store_release_system(words + TimedOut, 1);
           return;
         }

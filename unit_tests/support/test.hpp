@@ -51,13 +51,10 @@ using Spaces = DefaultSpaces::Types;
 template <class Exec>
 inline constexpr bool on_gpu = Impl::Backend<Exec>::asynchronous;
 
-/// The time in a kernel. It runs slow on an AMD GPU whose clock has less than 100 MHz.
-KOKKOS_INLINE_FUNCTION std::uint64_t kernel_time_ns() { return Impl::Device::nanoseconds(10); }
-
 /// Keeps a kernel's thread busy, so that whatever should have waited for it comes first.
 KOKKOS_INLINE_FUNCTION void dawdle(std::uint64_t microseconds) {
-  const std::uint64_t end = kernel_time_ns() + 1000 * microseconds;
-  while (kernel_time_ns() < end) Impl::Device::back_off(1U << 20);
+  const std::uint64_t end = Impl::Device::nanoseconds() + 1000 * microseconds;
+  while (Impl::Device::nanoseconds() < end) Impl::Device::back_off(1U << 20);
 }
 
 /// The text of the `Error` that `work` throws.

@@ -57,10 +57,14 @@ using MarkerOf = Kokkos::Impl::AtomicAccessorRelaxed<T>;
 /// Takes up a word among others of its kind, and marks nothing.
 struct alignas(word) Gap {};
 
-struct Markers : Together<Gap, MarkerOf<int>, MarkerOf<unsigned>, MarkerOf<long>,
-                          MarkerOf<unsigned long>, MarkerOf<float>, MarkerOf<double>> {};
+struct AtFirstByte : MarkerOf<int>,
+                     MarkerOf<unsigned>,
+                     MarkerOf<long>,
+                     MarkerOf<unsigned long>,
+                     MarkerOf<float>,
+                     MarkerOf<double> {};
 
-/// An empty class with `Each` in every one of its words.
+/// An empty class with so many of `Each`, one after another.
 template <class Each, std::size_t Words>
 struct Row {
   [[no_unique_address]] Row<Each, Words / 2> first;
@@ -72,6 +76,9 @@ struct Row<Each, 1> {
 };
 template <class Each>
 struct Row<Each, 0> {};
+
+/// In a padded View of rank 0, the marker shares its word with other empty members.
+struct Markers : Together<Gap, Row<AtFirstByte, views_are_padded ? word : 1>> {};
 
 template <std::size_t First, std::size_t Words>
 struct Window {
@@ -102,7 +109,7 @@ void find([[maybe_unused]] std::vector<std::size_t>& words) {
 
 }  // namespace AtomicMembers
 
-/// The words of a `Functor` at which an atomic View begins.
+/// The words of a `Functor` at which an atomic View begins, or ends if Views are padded.
 template <class Functor>
 std::vector<std::size_t> atomic_words() {
   using namespace AtomicMembers;

@@ -32,6 +32,9 @@ struct Condition {
   }
 };
 
+/// What a capture has made of foreign work.
+using Fragment = std::shared_ptr<void>;
+
 /// A graph that is built from front to back. Each node follows the one added before it.
 class Graph {
  public:
@@ -42,13 +45,18 @@ class Graph {
 
   /// Copies the call's kernel object.
   virtual void add_kernel(const KernelCall& call) = 0;
+  /// Copies it too.
+  virtual void add_fragment(const Fragment& fragment) = 0;
   /// For one `add_if` or `add_while` at the present depth.
   [[nodiscard]] virtual Condition make_condition() = 0;
   /// `body` adds the nodes within.
   virtual void add_if(Condition condition, const std::function<void()>& body) = 0;
   virtual void add_while(Condition condition, const std::function<void()>& body) = 0;
-  /// Once, after all nodes. The graph may be destroyed while it runs.
+  /// One of these two follows all nodes, once. The graph may be destroyed while it runs. If its
+  /// stream is being captured, it becomes a part of that capture.
   virtual void launch(const std::string& label) = 0;
+  /// The result launches it, any number of times. Dropping the result waits for those launches.
+  [[nodiscard]] virtual std::function<void()> instantiate(const std::string& label) = 0;
 };
 
 #ifdef SEIRA_IMPL_HAS_GRAPHS
@@ -57,6 +65,11 @@ inline constexpr bool has_graphs<Gpu::Exec> = true;
 
 /// `kept` starts empty, and holds what the instance's graphs reuse. Dropping it waits for them.
 std::unique_ptr<Graph> make_graph(const Gpu::Exec& exec, std::shared_ptr<void>& kept);
+
+/// Captures what `work` launches on `exec`, which no other thread may use meanwhile. If that cannot
+/// be done, the result is null and `obstacle` says why. Other exceptions of `work` pass through.
+Fragment capture_fragment(const Gpu::Exec& exec, const std::function<void()>& work,
+                          std::string& obstacle);
 #endif
 
 }  // namespace Seira::Impl

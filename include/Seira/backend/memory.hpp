@@ -62,5 +62,8 @@ void raw_free(Place place, void* data) noexcept;
 /// Zero and copy memory that the stream can reach, after the work already on it.
 void zero_bytes(Stream& stream, void* data, std::size_t bytes);
 void copy_bytes(Stream& stream, void* to, const void* from, std::size_t bytes);
+/// Zeroes memory that no work is using, once: if the stream is being captured, the host waits for
+/// another stream to do it.
+void zero_bytes_once(Stream& stream, void* data, std::size_t bytes);
 
 }  // namespace Seira::Impl

@@ -49,6 +49,13 @@ class Stream {
 
   /// Whether the application is recording the stream's work into a graph.
   [[nodiscard]] virtual bool capturing() const { return false; }
+  /// The runtime's number for that capture, or 0 if there is none.
+  [[nodiscard]] virtual std::uint64_t capture_id() const noexcept { return 0; }
+  /// Has some thread call `work`, which must not call the runtime, once the graph of that capture,
+  /// its copies and their launches are all gone.
+  virtual void after_captured_graph(const std::function<void()>& work) { work(); }
+  /// While the result lives, the calling thread's waits and allocations spoil no capture.
+  [[nodiscard]] virtual std::shared_ptr<void> beside_capture() const { return nullptr; }
   /// Whether all work so far is complete, the application's direct launches included. If not, an
   /// asynchronous stream may give an event that follows that work.
   [[nodiscard]] virtual Glance glance() = 0;

@@ -17,6 +17,14 @@
 
 namespace Seira::Impl {
 
+/// With nvcc, a View of Kokkos 5 ends with empty members that take up whole words. Those words keep
+/// what the memory held before, which may be the address of another View's data.
+#ifdef SEIRA_IMPL_LEGACY_VIEWS
+inline constexpr bool views_are_padded = false;
+#else
+inline constexpr bool views_are_padded = sizeof(Kokkos::View<int*>) > 3 * sizeof(void*);
+#endif
+
 /// The owner of a View's memory. The last View to let go deletes it, and Kokkos adds no fence.
 class ViewRecord : public Kokkos::Impl::SharedAllocationRecord<void, void> {
  public:

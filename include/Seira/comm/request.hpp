@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Seira/comm/impl/transfer.hpp>
+#include <Seira/instance/event.hpp>
 
 #include <memory>
 #include <utility>
@@ -26,6 +27,10 @@ class Request {
 
   /// The host waits for the transfer. Throws if it failed, or an ordered launch before it did.
   void wait(const Label& label = "Seira::Request::wait") const;
+
+  /// As for an `Event`. Both need MPI_THREAD_MULTIPLE, since another thread drives the transfer.
+  void on_completion(Callback callback) const;
+  [[nodiscard]] Impl::Awaiter<Request> operator co_await() const { return Impl::Awaiter(*this); }
 
   /// For `Instance::wait`.
   void impl_order_before(Impl::Queue& queue, const Impl::Call& call) const;

@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <Seira/instance/impl/completion.hpp>
 #include <Seira/instance/impl/event.hpp>
 
+#include <exception>
+#include <functional>
 #include <memory>
 
 namespace Seira {
+
+/// Gets null, or the exception that a wait would have thrown. It runs on Seira's one callback
+/// thread, and may call Seira. It must not throw, or wait for another callback.
+using Callback = std::function<void(std::exception_ptr)>;
 
 /// A point in one instance's order. Copies stand for the same point, and may outlive the instance.
 /// A default-made event is empty: it is ready, and waiting on it does nothing.
@@ -21,6 +28,12 @@ class Event {
   /// The host waits for all work before the event. Throws if a launch before it failed, unless
   /// that failure had been thrown when the event was recorded.
   void wait(const Label& label = "Seira::Event::wait") const;
+
+  /// Has `callback` called once, when all work before the event is complete.
+  void on_completion(Callback callback) const;
+
+  /// A coroutine goes on in the same way, and a failure is thrown into it.
+  [[nodiscard]] Impl::Awaiter<Event> operator co_await() const { return Impl::Awaiter(*this); }
 
   [[nodiscard]] const std::shared_ptr<const Impl::Check::Point>& impl_point() const noexcept {
     return m_point;

@@ -8,6 +8,7 @@
 #include <Seira/program/ordered_stage.hpp>
 #include <Seira/program/run_options.hpp>
 #include <Seira/program/stage.hpp>
+#include <Seira/program/submit_stage.hpp>
 
 namespace Seira {
 
@@ -26,7 +27,7 @@ void run(const Instance<Exec>& instance, const Label& label, const Root& program
 template <OrderedSpace Exec, Program Root>
 [[nodiscard]] RunMode run_mode(const Instance<Exec>& instance, const Root& program,
                                const RunOptions& options = {}, const Label& label = "") {
-  return Impl::run_program(instance, {"run_mode", label}, program, options, false);
+  return Impl::run_program(instance, {"run_mode", label}, program, options, false).mode;
 }
 
 }  // namespace Seira

@@ -95,7 +95,7 @@ KOKKOS_FORCEINLINE_FUNCTION void store_release_system(Word* word, Word value) {
   asm volatile("st.release.sys.u64 [%0], %1;" ::"l"(word), "l"(value) : "memory");
 }
 
-KOKKOS_FORCEINLINE_FUNCTION std::uint64_t nanoseconds(unsigned /*tick_ns*/) {
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t nanoseconds(unsigned /*tick_ns*/ = 10) {
   std::uint64_t now;
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
   return now;

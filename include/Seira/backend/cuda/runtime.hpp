@@ -30,6 +30,10 @@ using Launch = Kokkos::Impl::CudaParallelLaunch<Driver, Bounds>;
 inline cudaStream_t stream_of(const Exec& exec) { return exec.cuda_stream(); }
 inline int device_of(const Exec& exec) { return exec.cuda_device(); }
 inline const cudaDeviceProp& properties(const Exec& exec) { return exec.cuda_device_prop(); }
+inline cudaError_t capture_info(cudaStream_t stream, cudaStreamCaptureStatus* status,
+                                unsigned long long* id, cudaGraph_t* graph) {
+  return cudaStreamGetCaptureInfo(stream, status, id, graph);
+}
 /// The period of the clock behind `Device::nanoseconds`.
 inline unsigned tick_nanoseconds(int /*device*/) { return 1; }
 

@@ -19,6 +19,9 @@ class GpuStream final : public CountedStream<Gpu::Exec> {
   [[nodiscard]] int device() const noexcept override { return m_device; }
   [[nodiscard]] unsigned tick_nanoseconds() const noexcept override { return m_tick_ns; }
   [[nodiscard]] bool capturing() const override;
+  [[nodiscard]] std::uint64_t capture_id() const noexcept override;
+  void after_captured_graph(const std::function<void()>& work) override;
+  [[nodiscard]] std::shared_ptr<void> beside_capture() const override;
   [[nodiscard]] Glance glance() override;
   [[nodiscard]] NativeEvent record() override;
   [[nodiscard]] bool ready(NativeEvent event) override;

@@ -13,6 +13,13 @@ using NativeStream = SEIRA_IMPL_GPU(Stream_t);
 /// Throws `Seira::Error` unless the runtime reported success.
 void check(Status status, const char* action);
 
+/// The capture that is open on a stream. One that has failed has a number, but no graph.
+struct Capture {
+  unsigned long long id = 0;
+  SEIRA_IMPL_GPU(Graph_t) graph = nullptr;
+};
+Capture capture_of(NativeStream stream) noexcept;
+
 /// Makes a device the calling thread's current one for a scope.
 class DeviceScope {
  public:

@@ -67,7 +67,7 @@ KOKKOS_FORCEINLINE_FUNCTION void store_release_system(Word* word, Word value) {
   __hip_atomic_store(word, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM);
 }
 
-KOKKOS_FORCEINLINE_FUNCTION std::uint64_t nanoseconds(unsigned tick_ns) {
+KOKKOS_FORCEINLINE_FUNCTION std::uint64_t nanoseconds(unsigned tick_ns = 10) {
   return tick_ns * static_cast<std::uint64_t>(wall_clock64());
 }
 

@@ -29,6 +29,10 @@ using Launch = Kokkos::Impl::HIPParallelLaunch<Driver, Bounds>;
 inline hipStream_t stream_of(const Exec& exec) { return exec.hip_stream(); }
 inline int device_of(const Exec& exec) { return exec.hip_device(); }
 inline const hipDeviceProp_t& properties(const Exec& /*exec*/) { return Exec::hip_device_prop(); }
+inline hipError_t capture_info(hipStream_t stream, hipStreamCaptureStatus* status,
+                               unsigned long long* id, hipGraph_t* graph) {
+  return hipStreamGetCaptureInfo_v2(stream, status, id, graph);
+}
 /// Rounded down, and 1 if the rate is unknown, so that a timeout never comes early.
 inline unsigned tick_nanoseconds(int device) {
   int kilohertz = 0;

@@ -69,8 +69,9 @@ KOKKOS_FORCEINLINE_FUNCTION void store_release_system(Word* word, Word value) {
   store_release(word, value);
 }
 
-/// The time. `tick_ns` is from `Stream::tick_nanoseconds`, since AMD's clocks differ in rate.
-KOKKOS_INLINE_FUNCTION std::uint64_t nanoseconds(unsigned /*tick_ns*/) {
+/// The time. `tick_ns` is from `Stream::tick_nanoseconds`, since AMD's clocks differ in rate. The
+/// default suits tests, which need only wait at least as long as they say.
+KOKKOS_INLINE_FUNCTION std::uint64_t nanoseconds(unsigned /*tick_ns*/ = 10) {
   const auto now = std::chrono::steady_clock::now().time_since_epoch();
   return static_cast<std::uint64_t>(std::chrono::nanoseconds(now).count());
 }

@@ -26,6 +26,7 @@ class Buffer {
   Buffer(Queue& queue, const std::vector<T>& host, const Call& call)
       : Buffer(queue, host.size(), call) {
     const Operation operation(queue, call);
+    queue.refuse_capture(call);
     copy_bytes(queue.stream(), data(), host.data(), m_size * sizeof(T));
   }
 
@@ -41,6 +42,7 @@ class Buffer {
     std::vector<T> host(count);
     {
       const Operation operation(queue, call);
+      queue.refuse_capture(call);
       copy_bytes(queue.stream(), host.data(), data() + first, count * sizeof(T));
     }
     queue.fence(call);

@@ -21,7 +21,7 @@ struct Uses {
     std::span<const std::byte> bytes;
     /// May be null. What it declares holds for this closure alone.
     const Label* label;
-    /// The words at which an atomic View begins.
+    /// From `atomic_words`.
     std::vector<std::size_t> atomic_words;
   };
 

@@ -62,6 +62,14 @@ bool pageable(const View& view) {
   return kind_of<View> == MemoryKind::Host && !is_pinned(view.data());
 }
 
+/// The host takes part in a copy of pageable memory, so no graph can hold one.
+inline void refuse_captured_pageable(Queue& queue, const Call& call) {
+  const Operation operation(queue, call, Operation::Kind::Observes);
+  if (queue.recording())
+    call.fail(
+        "a graph cannot use pageable host memory; take a View from Seira::create_mirror_view");
+}
+
 /// A strided copy on a GPU, where pageable memory passes through a pinned buffer.
 template <class Exec, class To, class From>
 void copy_strided_on_gpu(const Instance<Exec>& instance, const Call& call, const Box& box,
@@ -98,7 +106,9 @@ void copy_common(const Instance<Exec>& instance, const Call& call, const To& to,
     const bool bytes_suffice =
         std::is_same_v<T, F> && (std::is_trivially_copyable_v<T> || kind_of<To> != kind_of<From>);
     const bool on_host = kind_of<To> == MemoryKind::Host && kind_of<From> == MemoryKind::Host;
-    if (on_host && pageable(to) && pageable(from)) {
+    const bool pages[] = {pageable(to), pageable(from)};
+    if (pages[0] || pages[1]) refuse_captured_pageable(queue_of(instance), call);
+    if (pages[0] && pages[1]) {
       const Operation operation(queue_of(instance), call);
       apply_here(box, Assign<T, F>{to.data(), from.data()});
     } else if (box.contiguous() && bytes_suffice && !on_host) {
@@ -131,6 +141,7 @@ void fill(const Instance<Exec>& instance, const Call& call, const To& to,
         instance, call, to.data(), [&](const auto& gpu) { fill(gpu, call, to, value); });
   } else if (Backend<Exec>::asynchronous && pageable(to)) {
     const Operation operation(queue_of(instance), call);
+    refuse_captured_pageable(queue_of(instance), call);
     apply_here(box, Fill<T>{to.data(), value});
   } else {
     apply_on(instance, call, box, Fill<T>{to.data(), value});

@@ -62,6 +62,12 @@ void construct_elements(const Instance<Exec>& instance, const Call& call, Alloca
                 (How == Init::OnHost || !plain || (gpu && Kind != MemoryKind::Managed))) {
     std::uninitialized_value_construct_n(data, count);
     if (!plain) record.block().set_destructor([data, count] { std::destroy_n(data, count); });
+    if constexpr (gpu && How != Init::OnHost && std::is_trivial_v<T>) {
+      // A graph fills the View again at each replay. Only a capture is worth the instance's lock.
+      if (queue_of(instance).stream().capture_id() == 0) return;
+      const Operation operation(queue_of(instance), call);
+      zero_bytes(queue_of(instance).stream(), data, count * sizeof(T));
+    }
   } else if constexpr (gpu && plain && std::is_trivially_default_constructible_v<T>) {
     const Operation operation(queue_of(instance), call);
     zero_bytes(queue_of(instance).stream(), data, count * sizeof(T));

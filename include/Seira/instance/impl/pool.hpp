@@ -66,7 +66,8 @@ void upload_into(Queue& queue, void* to, const void* from, std::size_t bytes, co
 /// The same into new memory, for kernels that are submitted while the result lives.
 PooledMemory upload(Queue& queue, const void* from, std::size_t bytes, const Call& call);
 
-/// Runs the element destructors that are due. Does nothing inside a kernel or an operation.
+/// Takes back what graphs have kept, and runs the element destructors that are due. Does nothing
+/// inside a kernel or an operation.
 void destroy_released_elements();
 /// Has every pool give back what is over its cap, as far as that needs no wait.
 void keep_pools_to_their_caps();

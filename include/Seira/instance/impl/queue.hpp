@@ -20,6 +20,8 @@ struct Track;
 struct Point;
 }  // namespace Check
 
+class Recording;
+
 /// The launches that a point in an instance's order follows: the latest of each instance.
 class Coverage {
  public:
@@ -86,6 +88,16 @@ class Queue : public std::enable_shared_from_this<Queue> {
   [[nodiscard]] Coverage& coverage() noexcept { return m_coverage; }
   std::uint64_t count_launch();
   [[nodiscard]] std::unique_ptr<QueueWorkspace>& workspace() noexcept { return m_workspace; }
+  std::uint64_t count_event() noexcept { return ++m_events; }
+  /// Null unless the stream is being captured into a graph.
+  [[nodiscard]] const std::shared_ptr<Recording>& recording() const noexcept { return m_recording; }
+  /// Throws if it is.
+  void refuse_capture(const Call& call) const;
+  /// Notes that a capture may begin.
+  void expect_capture() noexcept { m_may_capture = true; }
+
+  /// A graph that points into the queue's memory holds a copy of this.
+  [[nodiscard]] const std::shared_ptr<int>& graph_token() const noexcept { return m_graph_token; }
 
   /// The local fence.
   void fence(const Call& call);
@@ -99,6 +111,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
  private:
   friend class Operation;
+
+  void look_for_capture();
 
   std::unique_ptr<Stream> m_stream;
   Origin m_origin;
@@ -115,7 +129,14 @@ class Queue : public std::enable_shared_from_this<Queue> {
   std::mutex m_order;
   Coverage m_coverage;
   std::uint64_t m_launches = 0;
+  std::uint64_t m_events = 0;
   std::unique_ptr<QueueWorkspace> m_workspace;
+
+  /// Only the application's code begins a capture, so without it there is no need to ask.
+  bool m_may_capture = false;
+  int m_open_ended = 0;
+  std::shared_ptr<Recording> m_recording;
+  std::shared_ptr<int> m_graph_token = std::make_shared<int>();
 };
 
 /// The queue whose order the calling thread holds, or null.
@@ -137,12 +158,15 @@ class Operation {
   Operation(Queue& queue, const Call& call, Kind kind = Kind::Submits);
   Operation(const Operation&) = delete;
   Operation& operator=(const Operation&) = delete;
-  ~Operation();
+  ~Operation() { end(); }
 
  private:
+  void end() noexcept;
+
   Queue& m_queue;
   Queue* m_outer;
   Kind m_kind;
+  std::shared_ptr<void> m_beside_capture;
 };
 
 /// Marks the calling thread, and the OpenMP threads that it starts, as running a kernel.

@@ -123,7 +123,8 @@ void apply_here(const Box& box, const Action& action) {
 template <class Exec, class Action>
 void apply_on(const Instance<Exec>& instance, const Call& call, const Box& box,
               const Action& action) {
-  constexpr bool host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+  constexpr bool host = !Backend<Exec>::asynchronous &&
+                        Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
   const Operation operation(queue_of(instance), call);
   if constexpr (host) {
     constexpr std::int64_t worth_threads = 8 * host_strip;

@@ -3,6 +3,7 @@
 
 #include <Seira/instance/impl/check_hooks.hpp>
 
+#include <cstdint>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -20,17 +21,21 @@ class UseOrder {
 
   std::mutex m_mutex;
   std::shared_ptr<const Mark> m_last;
+  std::uint64_t m_changes = 0;
 };
 
 /// One use of some objects, as one operation of a queue. What is submitted during its life follows
 /// all earlier uses of those objects.
 class OrderedUse {
  public:
-  /// An object may be listed more than once.
-  OrderedUse(Queue& queue, std::vector<UseOrder*> objects, const Call& call);
+  /// An object may be listed more than once. A use that `changes` them may move their memory.
+  OrderedUse(Queue& queue, std::vector<UseOrder*> objects, const Call& call, bool changes = false);
   OrderedUse(const OrderedUse&) = delete;
   OrderedUse& operator=(const OrderedUse&) = delete;
   ~OrderedUse() noexcept(false);
+
+  /// How often the objects have been changed in all.
+  [[nodiscard]] std::uint64_t changes() const noexcept { return m_changes; }
 
  private:
   Queue& m_queue;
@@ -38,6 +43,7 @@ class OrderedUse {
   Operation m_operation;
   std::vector<UseOrder*> m_objects;
   std::vector<std::unique_lock<std::mutex>> m_locks;
+  std::uint64_t m_changes = 0;
   int m_exceptions = std::uncaught_exceptions();
 };
 

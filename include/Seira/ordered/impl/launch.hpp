@@ -40,14 +40,9 @@ template <class Exec>
 class Framer {
  public:
   Framer(const Instance<Exec>& instance, const Call& call,
-         decltype(FailureRecord::describe) describe)
-      : m_queue(queue_of(instance)),
-        m_workspace(Workspace::of(m_queue, call)),
-        m_mailboxes(m_workspace.mailboxes()->table(m_queue, call)) {
-    Protocol& protocol = m_frame.protocol = m_workspace.protocol();
-    protocol.mailboxes = m_mailboxes->for_kernels();
-    protocol.mailbox_count = static_cast<int>(m_mailboxes->spans.size());
-    protocol.launch = m_queue.count_launch();
+         decltype(FailureRecord::describe) describe, Recording* own = nullptr)
+      : m_queue(queue_of(instance)), m_workspace(Workspace::of(m_queue, call)) {
+    m_frame.protocol = m_workspace.protocol_for_launch(own, m_mailboxes, call);
     m_frame.context = TeamBackend<Exec>::context(InstanceAccess::exec(instance));
     m_frame.mailbox_key = m_queue.id();
     m_frame.board = m_workspace.board();
@@ -84,7 +79,7 @@ class Framer {
  private:
   Queue& m_queue;
   Workspace& m_workspace;
-  std::shared_ptr<const MailboxList::Table> m_mailboxes;
+  std::shared_ptr<const void> m_mailboxes;
   mutable FirstException m_exception;
   KernelFrame<Exec> m_frame;
 };

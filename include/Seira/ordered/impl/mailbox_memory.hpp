@@ -30,7 +30,7 @@ class MailboxWords {
 
 /// The live mailboxes of one queue. Any kernel there may begin an epoch, so each is given a table
 /// of them all.
-class MailboxList {
+class MailboxList : public std::enable_shared_from_this<MailboxList> {
  public:
   /// It never changes once kernels have it. Its holder keeps the memory of every listed mailbox
   /// from the pool, and lets go once the launch is submitted, when the pool's own rule takes over.
@@ -49,12 +49,22 @@ class MailboxList {
   void add(WordSpan span);
   [[nodiscard]] std::shared_ptr<const Table> table(Queue& queue, const Call& call);
 
+  /// While the result lives, all present mailboxes stay in the list, even if they are dropped.
+  [[nodiscard]] std::shared_ptr<const void> pin();
+
   /// Any thread may call it, and it never waits for a launch.
   void remove(PooledMemory memory);
 
  private:
+  struct Entry {
+    std::int64_t count = 0;
+    int pins = 0;
+    /// Once it has been dropped.
+    PooledMemory memory;
+  };
+
   std::mutex m_mutex;
-  std::map<Word*, std::int64_t> m_spans;
+  std::map<Word*, Entry> m_spans;
   std::uint64_t m_removals = 0;
   /// Null once the list has changed.
   std::shared_ptr<Table> m_current;

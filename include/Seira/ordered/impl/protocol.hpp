@@ -23,6 +23,8 @@ struct Control {
     Line tickets;
     /// The serial numbers that earlier work of this epoch has taken.
     alignas(128) Word used_serials = 0;
+    /// The `Protocol::staleness` of the kernel that began the epoch.
+    Word staleness = 0;
     /// Raised once a launch that begins an epoch has cleared the flags and mailboxes.
     Word cleared = 0;
     /// Zero at first; the holder of ticket 0 may tell the other teams something here.
@@ -99,6 +101,10 @@ struct Protocol {
   const WordSpan* mailboxes = nullptr;
   int mailbox_count = 0;
   unsigned tick_ns = 1;
+  /// A kernel in a graph cannot clear the mailboxes that were made after it. So an epoch that it
+  /// begins is good only for kernels that are at least as stale, and any other begins a new one.
+  /// It is 0 for a kernel that runs once, and greater the earlier a kernel was put into a graph.
+  Word staleness = 0;
 
   /// The host's number for the launch, which only failures need.
   Word launch = 0;
@@ -147,20 +153,25 @@ struct Protocol {
     // These four do not depend on each other, so they share one trip to memory.
     const Word arrivals = Device::fetch_add(&control->arrivals.word,
                                             team == 0 ? Control::per_launch - (teams - 1) : 1);
-    const Word used_if_even = Device::load_relaxed(&control->turns[0].used_serials);
-    const Word used_if_odd = Device::load_relaxed(&control->turns[1].used_serials);
+    Word used_if_even = 0;
+    Word stale_if_even = 0;
+    Device::load_pair(&control->turns[0].used_serials, used_if_even, stale_if_even);
+    Word used_if_odd = 0;
+    Word stale_if_odd = 0;
+    Device::load_pair(&control->turns[1].used_serials, used_if_odd, stale_if_odd);
     const bool skipped = has_failed();
 
     const auto turn = static_cast<std::uint8_t>(arrivals / Control::per_launch % 2);
     const Word ticket = Device::fetch_add(&control->turns[turn].tickets.word, 1);
     Word used = turn == 0 ? used_if_even : used_if_odd;
-    const bool new_epoch = !skipped && needs_new_epoch(used, blocks);
+    const Word stale = turn == 0 ? stale_if_even : stale_if_odd;
+    const bool new_epoch = !skipped && (needs_new_epoch(used, blocks) || stale > staleness);
     if (new_epoch) used = 0;
     if (ticket == 0) {
       Control::Turn& next = control->turns[1 - turn];
       Device::store_relaxed(&next.tickets.word, 0);
-      Device::store_relaxed(&next.used_serials,
-                            Kokkos::min<Word>(used + blocks, Word{last_serial}));
+      Device::store_pair(&next.used_serials, Kokkos::min<Word>(used + blocks, Word{last_serial}),
+                         new_epoch ? staleness : stale);
       Device::store_relaxed(&next.cleared, 0);
       Device::store_relaxed(&next.notice, 0);
     }

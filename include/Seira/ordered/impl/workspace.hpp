@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <Seira/instance/impl/recording.hpp>
 #include <Seira/ordered/impl/mailbox_memory.hpp>
 
 #include <cstddef>
@@ -23,6 +24,10 @@ class Workspace final : public QueueWorkspace {
 
   /// With the instance's memory filled in.
   [[nodiscard]] const Protocol& protocol() const noexcept { return m_protocol; }
+  /// The same with a launch's number and mailboxes. `kept` must live until its kernels are
+  /// submitted. `own` is for a graph of Seira's own, which must begin by zeroing `Control::failed`.
+  [[nodiscard]] Protocol protocol_for_launch(Recording* own, std::shared_ptr<const void>& kept,
+                                             const Call& call);
   [[nodiscard]] FailureBoard* board() const noexcept { return m_board; }
 
   /// At least `bytes` for the next launch alone, with whatever the last one left in it.
@@ -42,6 +47,9 @@ class Workspace final : public QueueWorkspace {
 
   /// For `make_graph`.
   [[nodiscard]] std::shared_ptr<void>& graphs() noexcept { return m_graphs; }
+
+  /// For `Foreign::capture`.
+  [[nodiscard]] std::shared_ptr<void>& capturing_instance() noexcept { return m_capturing; }
 
   /// Uses up all but `count` serial numbers of the epoch, so that tests reach its end.
   void leave_serials(std::int64_t count);
@@ -64,7 +72,9 @@ class Workspace final : public QueueWorkspace {
   MailboxWords m_shared_mailbox;
   Kept m_launch_memory;
   Kept m_level_one;
+  std::shared_ptr<void> m_capturing;
   std::shared_ptr<void> m_graphs;
+  Word m_staleness = ~Word{0};
 };
 
 }  // namespace Seira::Impl

@@ -228,18 +228,8 @@ struct Isolated : Parts<Part> {
 };
 
 template <class Part>
-inline constexpr bool is_sequence = false;
-template <class First, class Second>
-inline constexpr bool is_sequence<Sequence<First, Second>> = true;
-
-template <class Part>
 Isolated<Part> isolated(const Part& part) {
   return {{part}};
-}
-
-template <class First, class Second>
-Sequence<First, Second> chain(const First& first, const Second& second) {
-  return {{first, second}};
 }
 
 template <class Left, class Right>

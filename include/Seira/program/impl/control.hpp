@@ -100,11 +100,78 @@ struct Parts {
 };
 
 template <class First, class Second>
+struct Sequence;
+
+template <class Part>
+inline constexpr bool is_sequence = false;
+template <class First, class Second>
+inline constexpr bool is_sequence<Sequence<First, Second>> = true;
+
+template <class First, class Second>
+Sequence<First, Second> chain(const First& first, const Second& second) {
+  return {{first, second}};
+}
+
+/// In a bound program with foreign stages, all of Seira's own that lie between two of those. It is
+/// planned like a program by itself.
+template <class Part>
+struct Island : Parts<Part> {
+  static constexpr bool is_island = true;
+  static constexpr PartTraits impl_traits = Part::impl_traits | PartTraits{.has_foreign = true};
+
+  template <class Separate>
+  void impl_launch(Separate& separate) const {
+    // A single stage has bounds, and nothing to be fused with.
+    if constexpr (requires { typename Part::Bounds; }) {
+      this->first.impl_launch(separate);
+    } else {
+      separate.island(this->first);
+    }
+  }
+};
+
+template <class Part>
+concept IsIsland = Part::is_island;
+
+/// A bound part as it stands in a whole that is `Foreign` or not.
+template <bool Foreign, class Part>
+auto within(const Part& part) {
+  if constexpr (Foreign && !has_foreign<Part> && !std::is_same_v<Part, Nothing>) {
+    return Island<Part>{{part}};
+  } else {
+    return part;
+  }
+}
+
+/// A sequence of two such parts, in which no two islands are neighbours.
+template <class First, class Second>
+auto link(const First& first, const Second& second) {
+  if constexpr (is_sequence<First>) {
+    return link(first.first, link(first.second, second));
+  } else if constexpr (IsIsland<First> && IsIsland<Second>) {
+    return within<true>(chain(first.first, second.first));
+  } else if constexpr (IsIsland<First> && is_sequence<Second>) {
+    if constexpr (IsIsland<decltype(second.first)>) {
+      return chain(link(first, second.first), second.second);
+    } else {
+      return chain(first, second);
+    }
+  } else {
+    return chain(first, second);
+  }
+}
+
+template <class First, class Second>
 struct Sequence : Parts<First, Second> {
   template <class Exec>
   [[nodiscard]] auto impl_bind(Binding<Exec>& binding) const {
-    return Sequence<Bound<First, Exec>, Bound<Second, Exec>>{
+    Sequence<Bound<First, Exec>, Bound<Second, Exec>> bound{
         {this->first.impl_bind(binding), this->second.impl_bind(binding)}};
+    if constexpr (has_foreign<decltype(bound)>) {
+      return link(within<true>(bound.first), within<true>(bound.second));
+    } else {
+      return bound;
+    }
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t impl_first_count() const {
@@ -165,9 +232,11 @@ struct Branch : Parts<Then, Else> {
 
   template <class Exec>
   [[nodiscard]] auto impl_bind(Binding<Exec>& binding) const {
-    return BoundBranch<decltype(test.template bind<Exec>()), Bound<Then, Exec>, Bound<Else, Exec>>{
-        {this->first.impl_bind(binding), this->second.impl_bind(binding)},
-        test.template bind<Exec>()};
+    constexpr bool foreign = has_foreign<Bound<Then, Exec>> || has_foreign<Bound<Else, Exec>>;
+    const auto bind = [&](const auto& part) { return within<foreign>(part.impl_bind(binding)); };
+    return BoundBranch<decltype(test.template bind<Exec>()), decltype(bind(this->first)),
+                       decltype(bind(this->second))>{{bind(this->first), bind(this->second)},
+                                                     test.template bind<Exec>()};
   }
 };
 

@@ -279,6 +279,11 @@ class Crew : public Meetings<Exec, HasPure> {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool begin_epoch() {
     if (!begin_stage(size())) return false;
     const Site<Exec> own = site();
+    if (rank == 0 && own.thread == 0) {
+      Control::Turn* const turns = m_worker.protocol.control->turns;
+      Device::store_relaxed(&turns[m_setup.board->turn == turns ? 1 : 0].staleness,
+                            m_worker.protocol.staleness);
+    }
     m_worker.protocol.clear(std::int64_t{rank} * own.threads + own.thread,
                             std::int64_t{size()} * own.threads);
     m_counts.used_serials = 0;

@@ -60,19 +60,20 @@ struct FusedJob {
   }
 };
 
-/// Divides an instance's launch memory among what a crew shares.
-CrewSetup set_up_crew(Workspace& workspace, const KernelPlan& plan, int loops, const Call& call);
+/// Divides so many bytes of `memory` among what a crew shares.
+std::size_t crew_bytes(const KernelPlan& plan, int loops);
+CrewSetup set_up_crew(char* memory, const KernelPlan& plan, int loops);
 
 /// The job's stages are laid out as the plan says.
 template <class Exec, class Root>
-void launch_fused(const Launcher<Exec>& launcher, const Binding<Exec>& binding,
-                  const KernelPlan& plan, FusedJob<Root>& job) {
+void launch_fused(const Launcher<Exec>& launcher, int loops, const KernelPlan& plan,
+                  FusedJob<Root>& job) {
   Workspace& workspace = launcher.framer.workspace();
-  job.setup = set_up_crew(workspace, plan, binding.loops, launcher.call);
+  job.setup =
+      set_up_crew(workspace.launch_memory(crew_bytes(plan, loops), launcher.call), plan, loops);
   PooledMemory large_scratch;
-  char* const level_one =
-      workspace.level_one(launcher.level_one_bytes(plan), large_scratch, launcher.call);
-  binding.upload();
+  char* const level_one = workspace.level_one(level_one_bytes<Exec>(plan, launcher.max_teams),
+                                              large_scratch, launcher.call);
   launcher.template pack<typename FusedJob<Root>::Bounds>(
       job, launcher.frame(plan, plan.teams, level_one), plan.shape,
       [&](const KernelCall& call, PooledMemory /*memory*/) { launcher.launch(call, nullptr); });

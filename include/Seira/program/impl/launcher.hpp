@@ -16,6 +16,40 @@
 namespace Seira::Impl {
 
 template <class Exec>
+class Limits final : public KernelLimits {
+  using Launch = TeamLaunch<Exec>;
+
+ public:
+  Limits(const Instance<Exec>& instance, const Call& call, const void* entry)
+      : m_exec(InstanceAccess::exec(instance)), m_entry(entry) {
+    subgroup = Subgroup<Exec>::size;
+    concurrency = concurrency_of(m_exec);
+    level_one = static_cast<std::size_t>(Kokkos::TeamPolicy<Exec>::scratch_size_max(1));
+    has_graphs = Impl::has_graphs<Exec>;
+    protocol = &Workspace::of(queue_of(instance), call).protocol();
+  }
+
+  [[nodiscard]] int most_threads() const override { return Launch::most_threads(m_exec, m_entry); }
+  [[nodiscard]] std::size_t room(TeamShape shape) const override {
+    return Launch::room(m_exec, m_entry, shape) / 16 * 16;
+  }
+  [[nodiscard]] int resident_teams(TeamShape shape, std::size_t level_zero) const override {
+    return Launch::resident_teams(m_exec, {m_entry, nullptr, 1, shape, {{level_zero, 0}}});
+  }
+
+ private:
+  const Exec& m_exec;
+  const void* m_entry;
+};
+
+/// The bytes of level-1 scratch that a kernel needs from the pool.
+template <class Exec>
+std::size_t level_one_bytes(const KernelPlan& plan, int max_teams) {
+  if (!TeamBackend<Exec>::own_level_one) return 0;
+  return plan.footprint.scratch[1] * std::min(plan.teams, max_teams);
+}
+
+template <class Exec>
 class Launcher {
   using Launch = TeamLaunch<Exec>;
 
@@ -25,11 +59,12 @@ class Launcher {
   using Kernel = PersistentKernel<Exec, std::conditional_t<uploads<Job>, UploadedJob<Job>, Job>>;
 
  public:
-  Launcher(const Instance<Exec>& its_instance, const Call& its_call, int its_max_teams)
+  Launcher(const Instance<Exec>& its_instance, const Call& its_call, int its_max_teams,
+           Recording* own = nullptr)
       : instance(its_instance),
         call(its_call),
         max_teams(its_max_teams),
-        framer(its_instance, its_call, describe_run_failure) {}
+        framer(its_instance, its_call, describe_run_failure, own) {}
 
   const Instance<Exec>& instance;
   const Call& call;
@@ -41,37 +76,6 @@ class Launcher {
   template <class Job, class Bounds>
   static const void* entry() {
     return Launch::template entry<Kernel<Job>, Bounds>();
-  }
-
-  class Limits final : public KernelLimits {
-   public:
-    Limits(const Launcher& launcher, const void* entry) : m_exec(launcher.exec()), m_entry(entry) {
-      subgroup = Subgroup<Exec>::size;
-      concurrency = concurrency_of(m_exec);
-      level_one = static_cast<std::size_t>(Kokkos::TeamPolicy<Exec>::scratch_size_max(1));
-      has_graphs = Impl::has_graphs<Exec>;
-      protocol = &launcher.framer.workspace().protocol();
-    }
-
-    [[nodiscard]] int most_threads() const override {
-      return Launch::most_threads(m_exec, m_entry);
-    }
-    [[nodiscard]] std::size_t room(TeamShape shape) const override {
-      return Launch::room(m_exec, m_entry, shape) / 16 * 16;
-    }
-    [[nodiscard]] int resident_teams(TeamShape shape, std::size_t level_zero) const override {
-      return Launch::resident_teams(m_exec, {m_entry, nullptr, 1, shape, {{level_zero, 0}}});
-    }
-
-   private:
-    const Exec& m_exec;
-    const void* m_entry;
-  };
-
-  /// The bytes of level-1 scratch that a kernel needs from the pool.
-  [[nodiscard]] std::size_t level_one_bytes(const KernelPlan& plan) const {
-    if (!TeamBackend<Exec>::own_level_one) return 0;
-    return plan.footprint.scratch[1] * std::min(plan.teams, max_teams);
   }
 
   /// For a kernel whose teams draw `blocks` tickets.

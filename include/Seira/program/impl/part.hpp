@@ -45,6 +45,8 @@ struct PartTraits {
   bool has_pure_predicate = false;
   /// It has a body that can fail the run on a GPU.
   bool may_abort = false;
+  /// It has a stage that only the host can submit, and so has no `impl_run`.
+  bool has_foreign = false;
   /// Registers must leave room for this many threads on a multiprocessor; 0 sets no bound.
   int most_threads = 0;
 
@@ -56,9 +58,13 @@ struct PartTraits {
             left.has_loop || right.has_loop,
             left.has_pure_predicate || right.has_pure_predicate,
             left.may_abort || right.may_abort,
+            left.has_foreign || right.has_foreign,
             std::max(left.most_threads, right.most_threads)};
   }
 };
+
+template <class Part>
+inline constexpr bool has_foreign = Part::impl_traits.has_foreign;
 
 /// An array that the host fills in while it plans a run, and that kernels then read.
 template <class T>
@@ -91,9 +97,9 @@ class Binding {
   }
 
   /// Gives the kernels the shared arrays as they now are.
-  void upload() const {
+  void upload(const Call& call) const {
     for (const Upload& each : m_uploads)
-      upload_into(queue_of(instance), each.memory.data(), each.from, each.bytes, m_call);
+      upload_into(queue_of(instance), each.memory.data(), each.from, each.bytes, call);
   }
 
  private:
@@ -105,6 +111,7 @@ class Binding {
 
   [[nodiscard]] Workspace& workspace() const { return Workspace::of(queue_of(instance), m_call); }
 
+  /// It lives only while the parts are bound.
   const Call& m_call;
   std::vector<Upload> m_uploads;
 };

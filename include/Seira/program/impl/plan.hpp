@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -66,11 +67,17 @@ struct Survey {
   double kernels = 0;
   double decisions = 0;
   bool has_decision = false;
+  std::optional<ShortText> first_foreign;
 
   template <class Stage>
   void stage(Stage& bound, const ShortText& label, double times, int its_kernels = 1) {
     stages.emplace_back(bound, label).times = times;
     kernels += times * its_kernels;
+  }
+
+  void foreign(const ShortText& label, double times) {
+    if (!first_foreign) first_foreign = label;
+    kernels += times;
   }
 
   void decision(double times) {
@@ -99,8 +106,9 @@ struct RunPlan {
   KernelPlan kernel = {};
 };
 
-/// `limits` are those of the fused kernel. If that is chosen, the stages are laid out in it.
-RunPlan plan_run(const Survey& survey, const KernelLimits& limits, RunMode wanted,
+/// `limits` are those of the fused kernel. If that is chosen, the stages are laid out in it. A
+/// `prepared` program pays for a graph only once.
+RunPlan plan_run(const Survey& survey, const KernelLimits& limits, RunMode wanted, bool prepared,
                  const Call& call);
 
 /// Whether stages over ranges, which share a barrier, are so small that they should share a kernel.

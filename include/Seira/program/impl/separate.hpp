@@ -5,6 +5,8 @@
 // count in a View. All have one launch number, so after a failure the rest do nothing.
 
 #include <Seira/program/impl/control.hpp>
+#include <Seira/program/impl/foreign.hpp>
+#include <Seira/program/impl/fused.hpp>
 #include <Seira/program/impl/launcher.hpp>
 #include <Seira/program/impl/own_kernel.hpp>
 #include <Seira/program/impl/steering.hpp>
@@ -13,6 +15,8 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -61,12 +65,43 @@ struct CountJob {
   }
 };
 
-/// What `impl_launch` calls.
+/// The first kernel of a graph that is launched many times with one launch number.
+struct ForgetFailure {
+  static constexpr bool unordered = true;
+
+  template <class Exec>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Worker<Exec>& worker,
+                                              const Arrival& /*arrival*/) const {
+    worker.protocol.control->failed.word = 0;
+  }
+};
+
+/// What a rehearsal has found out about the parts of a bound program.
+struct Layouts {
+  /// Whether the stages between foreign ones may share a kernel.
+  bool may_fuse = true;
+  std::size_t partial_bytes = 0;
+  std::size_t level_one_bytes = 0;
+  /// By the address of a part, and a tag for the type of the finding.
+  std::map<std::pair<const void*, const void*>, std::shared_ptr<void>> findings = {};
+
+  /// Calls `find` only the first time.
+  template <class Find>
+  auto& of(const void* part, const Find& find) {
+    using Finding = decltype(find());
+    static char tag = 0;
+    std::shared_ptr<void>& found = findings[{part, &tag}];
+    if (!found) found = std::make_shared<Finding>(find());
+    return *static_cast<Finding*>(found.get());
+  }
+};
+
+/// What `impl_launch` calls. It makes one of the three walks.
 template <class Exec>
 class Separate {
  public:
-  Separate(const Launcher<Exec>& launcher, const Binding<Exec>& binding)
-      : m_launcher(launcher), m_binding(binding) {}
+  Separate(const Binding<Exec>& binding, Layouts& layouts, const Call& call, int max_teams)
+      : m_binding(binding), m_layouts(layouts), m_call(call), m_max_teams(max_teams) {}
 
   /// Lays every stage out, and throws if one cannot run. It submits nothing.
   template <class Root>
@@ -75,26 +110,53 @@ class Separate {
     root.impl_launch(*this);
   }
 
-  /// After `rehearse`.
   template <class Root>
-  void run(const Root& root, const RunPlan& plan) {
-    begin(plan);
+  void run(const Root& root, const RunPlan& plan, const Launcher<Exec>& launcher) {
+    begin(launcher, launcher.framer.workspace().launch_memory(shared_bytes(), m_call),
+          plan.as_graph);
+    if (!m_graph) {
+      m_steering =
+          steering_by_host(queue_of(launcher.instance), m_call, plan.mode == RunMode::HostDriven,
+                           [&](const KernelCall& packed, const ShortText* stage) {
+                             launcher.launch(packed, stage);
+                           });
+    }
     root.impl_launch(*this);
-    m_steering->finish();
+    if (m_graph) m_graph->launch(m_call.label.text());
+  }
+
+  /// Makes a graph whose memory `recording` keeps.
+  template <class Root>
+  [[nodiscard]] std::function<void()> instantiate(const Root& root, const Launcher<Exec>& launcher,
+                                                  Recording& recording) {
+    const auto memory = std::make_shared<PooledMemory>(
+        launcher.framer.workspace().allocate(shared_bytes(), m_call));
+    begin(launcher, static_cast<char*>(memory->data()), true);
+    if constexpr (has_graphs<Exec>) send_single(ForgetFailure());
+    root.impl_launch(*this);
+    recording.keep(memory);
+    recording.keep(std::make_shared<PooledMemory>(std::move(m_level_one)));
+    recording.keep(std::move(m_steering));
+    return m_graph->instantiate(m_call.label.text());
   }
 
   template <class Stage>
   void stage(const Stage& bound, const ShortText& label) {
     using Bounds = typename Stage::Bounds;
-    OwnJob<Stage> job{bound, {}};
-    const typename Launcher<Exec>::Limits limits(
-        m_launcher, Launcher<Exec>::template entry<OwnJob<Stage>, Bounds>());
-    const KernelPlan plan = plan_own_kernel(AnyStage(job.stage, label), limits);
-    if (!take_memory(plan, job.launch)) return;
+    auto& [job, plan] = m_layouts.of(&bound, [&] {
+      std::pair<OwnJob<Stage>, KernelPlan> laid({bound, {}}, {});
+      laid.second =
+          plan_own_kernel(AnyStage(laid.first.stage, label), limits<OwnJob<Stage>, Bounds>());
+      return laid;
+    });
+    if (!take_memory(plan, plan.footprint.partial_bytes * plan.teams)) return;
+    job.launch = {m_words, m_partials, static_cast<unsigned>(plan.teams), m_after_abort,
+                  plan.in_waves && plan.teams <= m_max_teams
+                      ? static_cast<unsigned>(plan.resident_teams)
+                      : 0};
     std::int64_t blocks = plan.teams;
     if constexpr (Stage::impl_traits.has_ordered_stage) blocks = bound.work.policy.blocks();
-    KernelFrame<Exec> frame =
-        m_launcher.frame(plan, blocks, static_cast<char*>(m_level_one.data()));
+    KernelFrame<Exec> frame = frame_for(plan, blocks);
     if constexpr (Stage::impl_traits.has_ordered_stage)
       follow_policy(frame.protocol, bound.work.policy);
     send<Bounds>(job, frame, plan.shape, &label);
@@ -102,10 +164,43 @@ class Separate {
   }
 
   template <class Stage>
-  [[nodiscard]] bool is_small(Stage bound) const {
-    const typename Launcher<Exec>::Limits limits(
-        m_launcher, Launcher<Exec>::template entry<OwnJob<Stage>, typename Stage::Bounds>());
-    return is_small_stage(AnyStage(bound, bound.impl_label()), limits);
+  [[nodiscard]] bool is_small(const Stage& bound) const {
+    return m_layouts.of(&bound, [&] {
+      Stage copy = bound;
+      return is_small_stage(AnyStage(copy, copy.impl_label()),
+                            limits<OwnJob<Stage>, typename Stage::Bounds>());
+    });
+  }
+
+  template <class Part>
+  void island(const Part& part) {
+    using Job = FusedJob<Part>;
+    if (!m_layouts.may_fuse) return part.impl_launch(*this);
+    auto& [job, plan] = m_layouts.of(&part, [&] {
+      std::pair<Job, RunPlan> laid({part}, {});
+      Survey survey;
+      laid.first.root.impl_visit(survey, 1);
+      laid.second =
+          plan_run(survey, limits<Job, typename Job::Bounds>(), RunMode::Automatic, false, m_call);
+      return laid;
+    });
+    if (plan.mode != RunMode::Fused) return part.impl_launch(*this);
+    if (!take_memory(plan.kernel, crew_bytes(plan.kernel, m_binding.loops))) return;
+    job.setup = set_up_crew(m_partials, plan.kernel, m_binding.loops);
+    send<typename Job::Bounds>(job, frame_for(plan.kernel, plan.kernel.teams), plan.kernel.shape,
+                               nullptr);
+    m_after_abort = true;
+  }
+
+  void foreign(const Foreign<Exec>& stage) {
+    const auto capture = [&]() -> Fragment {
+      if constexpr (has_graphs<Exec>)
+        return stage.capture(m_binding.instance, m_call);
+      else
+        return nullptr;
+    };
+    m_steering->add_foreign([&] { stage.submit(m_binding.instance); },
+                            [&] { return m_layouts.of(&stage, capture); });
   }
 
   /// For the next stage.
@@ -148,41 +243,42 @@ class Separate {
   }
 
  private:
-  void begin(const RunPlan& plan) {
-    const Call& call = m_launcher.call;
-    Workspace& workspace = m_launcher.framer.workspace();
-    const std::size_t words = round_up(1 + m_binding.loops, 16) * sizeof(std::int64_t);
-    char* const memory = workspace.launch_memory(words + m_partial_bytes, call);
+  [[nodiscard]] std::size_t word_bytes() const {
+    return round_up(1 + m_binding.loops, 16) * sizeof(std::int64_t);
+  }
+  [[nodiscard]] std::size_t shared_bytes() const { return word_bytes() + m_layouts.partial_bytes; }
+
+  void begin(const Launcher<Exec>& launcher, char* memory, [[maybe_unused]] bool as_graph) {
+    Workspace& workspace = launcher.framer.workspace();
+    m_launcher = &launcher;
     m_words = reinterpret_cast<std::int64_t*>(memory);
-    m_partials = memory + words;
-    m_level_one = workspace.allocate(m_level_one_bytes, call);
-    m_after_abort = false;
-    m_binding.upload();
+    m_partials = memory + word_bytes();
+    m_level_one = workspace.allocate(m_layouts.level_one_bytes, m_call);
     if constexpr (has_graphs<Exec>) {
-      if (plan.as_graph) {
-        m_steering = steering_by_graph(make_graph(m_launcher.exec(), workspace.graphs()), call);
-        return;
-      }
+      if (!as_graph) return;
+      m_graph = make_graph(launcher.exec(), workspace.graphs());
+      m_steering = steering_by_graph(*m_graph);
     }
-    m_steering =
-        steering_by_host(queue_of(m_launcher.instance), call, plan.mode == RunMode::HostDriven,
-                         [this](const KernelCall& packed, const ShortText* stage) {
-                           m_launcher.launch(packed, stage);
-                         });
   }
 
-  [[nodiscard]] bool rehearsing() const { return m_words == nullptr; }
+  [[nodiscard]] bool rehearsing() const { return m_launcher == nullptr; }
   [[nodiscard]] std::int64_t* word_of(int loop) const { return m_words + 1 + loop; }
 
+  template <class Job, class Bounds>
+  [[nodiscard]] Limits<Exec> limits() const {
+    return {m_binding.instance, m_call, Launcher<Exec>::template entry<Job, Bounds>()};
+  }
+
   /// False if there is nothing to launch. A rehearsal only notes the sizes.
-  bool take_memory(const KernelPlan& plan, OwnLaunch& launch) {
-    m_partial_bytes = std::max(m_partial_bytes, plan.footprint.partial_bytes * plan.teams);
-    m_level_one_bytes = std::max(m_level_one_bytes, m_launcher.level_one_bytes(plan));
-    launch = {m_words, m_partials, static_cast<unsigned>(plan.teams), m_after_abort,
-              plan.in_waves && plan.teams <= m_launcher.max_teams
-                  ? static_cast<unsigned>(plan.resident_teams)
-                  : 0};
+  bool take_memory(const KernelPlan& plan, std::size_t partial_bytes) {
+    m_layouts.partial_bytes = std::max(m_layouts.partial_bytes, partial_bytes);
+    m_layouts.level_one_bytes =
+        std::max(m_layouts.level_one_bytes, level_one_bytes<Exec>(plan, m_max_teams));
     return plan.teams > 0 && !rehearsing();
+  }
+
+  [[nodiscard]] KernelFrame<Exec> frame_for(const KernelPlan& plan, std::int64_t blocks) const {
+    return m_launcher->frame(plan, blocks, static_cast<char*>(m_level_one.data()));
   }
 
   template <class Part>
@@ -193,27 +289,30 @@ class Separate {
   template <class Bounds, class Job>
   void send(const Job& job, const KernelFrame<Exec>& frame, TeamShape shape,
             const ShortText* stage) {
-    m_launcher.template pack<Bounds>(job, frame, shape,
-                                     [&](const KernelCall& call, PooledMemory memory) {
-                                       m_steering->add(call, std::move(memory), stage);
-                                     });
+    m_launcher->template pack<Bounds>(job, frame, shape,
+                                      [&](const KernelCall& call, PooledMemory memory) {
+                                        m_steering->add(call, std::move(memory), stage);
+                                      });
   }
 
   template <class Job>
   void send_single(const Job& job) {
     if (!rehearsing())
-      send<Kokkos::LaunchBounds<>>(job, m_launcher.framer.frame(1, 1, 1, {}), {}, nullptr);
+      send<Kokkos::LaunchBounds<>>(job, m_launcher->framer.frame(1, 1, 1, {}), {}, nullptr);
   }
 
-  const Launcher<Exec>& m_launcher;
   const Binding<Exec>& m_binding;
+  Layouts& m_layouts;
+  const Call& m_call;
+  int m_max_teams;
+  const Launcher<Exec>* m_launcher = nullptr;
+  std::unique_ptr<Graph> m_graph;
   std::unique_ptr<Steering> m_steering;
   /// The copy of a stage's count, and then the trip counter of each loop.
   std::int64_t* m_words = nullptr;
+  /// Or the memory of an island's crew.
   char* m_partials = nullptr;
-  std::size_t m_partial_bytes = 0;
   PooledMemory m_level_one;
-  std::size_t m_level_one_bytes = 0;
   /// A kernel so far may have failed. A later trip of a loop starts only if none has.
   bool m_after_abort = false;
 };

@@ -45,11 +45,12 @@ class Steering {
 
   /// `memory` is what the kernel alone uses, and `stage` may be null.
   virtual void add(const KernelCall& call, PooledMemory memory, const ShortText* stage) = 0;
+  /// Foreign work, for which it calls one of the two.
+  virtual void add_foreign(const Body& submit, const std::function<Fragment()>& capture) = 0;
   /// `otherwise` may be empty.
   virtual void branch(const Test& test, const Body& then, const Body& otherwise) = 0;
   virtual void loop(const Test& test, const Body& body) = 0;
   virtual void repeat(int trips, const Counter& counter, const Body& body) = 0;
-  virtual void finish() {}
 };
 
 using LaunchNow = std::function<void(const KernelCall& call, const ShortText* stage)>;
@@ -59,6 +60,7 @@ std::unique_ptr<Steering> rehearsal();
 /// Unless it `may_wait`, the program has no tests.
 std::unique_ptr<Steering> steering_by_host(Queue& queue, const Call& call, bool may_wait,
                                            LaunchNow launch);
-std::unique_ptr<Steering> steering_by_graph(std::unique_ptr<Graph> graph, const Call& call);
+/// It keeps the memory of the kernels that it adds to the graph.
+std::unique_ptr<Steering> steering_by_graph(Graph& graph);
 
 }  // namespace Seira::Impl

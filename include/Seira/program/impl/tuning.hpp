@@ -76,6 +76,7 @@ inline constexpr double launch = 4;
 inline constexpr double node = 1;
 inline constexpr double end_of_reduction = 1.3;
 inline constexpr double graph = 30;
+inline constexpr double prepared_graph = 4;
 inline constexpr double graph_decision = 5;
 inline constexpr double host_decision = 15;
 }  // namespace Assumed

@@ -104,7 +104,7 @@ class SolverBase {
                                     const Call& call) {
     check_instance(instance, call);
     require_size("values", values, m_values, call);
-    return {queue_of(instance), {&m_order}, call};
+    return {queue_of(instance), {&m_order}, call, true};
   }
 
  private:
@@ -146,6 +146,10 @@ std::shared_ptr<State> make_state(const char* name, const Instance<Exec>& instan
                                   const Matrix& matrix, const Options& options) {
   const Label label = matrix.values.label();
   const Call call{name, label};
+  {
+    const Operation operation(queue_of(instance), call, Operation::Kind::Observes);
+    queue_of(instance).refuse_capture(call);
+  }
   const CallScope scope = check_reading(instance, call, true, matrix.graph.row_map,
                                         matrix.graph.entries, matrix.values);
   auto state = std::make_shared<State>(instance, user_matrix(matrix), options, call);

@@ -29,6 +29,7 @@ inline void __syncthreads() { GpuModel::barrier(false); }
 namespace Seira::Impl::Gpu {
 
 using GpuModel::attributes_of;
+using GpuModel::capture_info;
 using GpuModel::Exec;
 using GpuModel::Member;
 
