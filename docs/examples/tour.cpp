@@ -66,7 +66,16 @@ bool programs(const Seira::Instance<>& a) {
                                     Seira::reduce_stage("add", n, add, sum));  // parallel_reduce
   Seira::run(a, "growth", Seira::while_(small, trip).with_trip_limit(1000));
   const int each_trip = n * (n - 1) / 2;
-  return read(a, sum).front() == (999999 / each_trip + 1) * each_trip;
+  const int last = (999999 / each_trip + 1) * each_trip;
+  if (read(a, sum).front() != last) return false;
+
+  Seira::deep_copy(a, sum, 0);
+  const auto clear =
+      Seira::submit_stage("clear", [=](const Exec& exec) { Kokkos::deep_copy(exec, x, 0); });
+  const Seira::Prepared step =
+      Seira::prepare(a, "step", Seira::sequence(clear, Seira::while_(small, trip)));
+  step.run();
+  return read(a, sum).front() == last;
 }
 
 bool concurrent_parts(const Seira::Instance<>& a) {

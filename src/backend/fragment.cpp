@@ -5,7 +5,9 @@
 #include <Seira/error.hpp>
 
 #include <exception>
+#include <mutex>
 #include <string>
+#include <vector>
 
 #ifdef SEIRA_IMPL_HAS_GRAPHS
 namespace Seira::Impl {
@@ -57,11 +59,34 @@ class ForeignCapture final : public FenceFilter {
   int m_exceptions = std::uncaught_exceptions();
 };
 
+/// Such memory is often a variable that is gone by the first replay.
+bool copies_pageable_memory(cudaGraph_t graph) {
+  std::size_t count = 0;
+  Gpu::check(cudaGraphGetNodes(graph, nullptr, &count), "count a graph's nodes");
+  std::vector<cudaGraphNode_t> nodes(count);
+  if (count > 0) Gpu::check(cudaGraphGetNodes(graph, nodes.data(), &count), "list a graph's nodes");
+  for (const cudaGraphNode_t node : nodes) {
+    auto type = cudaGraphNodeTypeEmpty;
+    Gpu::check(cudaGraphNodeGetType(node, &type), "look at a node");
+    if (type != cudaGraphNodeTypeMemcpy) continue;
+    cudaMemcpy3DParms copy = {};
+    Gpu::check(cudaGraphMemcpyNodeGetParams(node, &copy), "look at a node");
+    for (const void* const side : {copy.srcPtr.ptr, copy.dstPtr.ptr}) {
+      if (side != nullptr && Gpu::attributes_of(side).devicePointer == nullptr) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Fragment capture_fragment(const Gpu::Exec& exec, const std::function<void()>& work,
                           std::string& obstacle) {
   const std::string refused = "it fences, allocates or returns a result to the host";
+  // A capture can pause for its own thread's fence, but not for another's.
+  static std::recursive_mutex one_at_a_time;
+  const std::lock_guard lock(one_at_a_time);
+  const Gpu::BesideCapture strict(false);
   ForeignCapture capture(exec, obstacle);
   try {
     work();
@@ -77,6 +102,8 @@ Fragment capture_fragment(const Gpu::Exec& exec, const std::function<void()>& wo
   }
   Fragment fragment = capture.end();
   if ((!fragment || capture.paused()) && obstacle.empty()) obstacle = refused;
+  if (obstacle.empty() && copies_pageable_memory(static_cast<cudaGraph_t>(fragment.get())))
+    obstacle = "it copies pageable host memory";
   return obstacle.empty() ? fragment : nullptr;
 }
 

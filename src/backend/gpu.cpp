@@ -81,8 +81,8 @@ void GpuStream::after_captured_graph(const std::function<void()>& work) {
       "give an object to a graph");
 }
 
-std::shared_ptr<void> GpuStream::beside_capture() const {
-  return std::make_shared<Gpu::BesideCapture>();
+std::shared_ptr<void> GpuStream::beside_capture(bool exempt) const {
+  return std::make_shared<Gpu::BesideCapture>(exempt);
 }
 
 // A query would spoil a graph that is being captured. `Seira::begin_capture` keeps a capture from

@@ -71,18 +71,10 @@ class CudaGraph final : public Graph {
  public:
   CudaGraph(const Gpu::Exec& exec, ReadyGraphs& kept)
       : m_exec(exec), m_kept(kept), m_scope(Gpu::device_of(exec)) {
-    auto status = cudaStreamCaptureStatusNone;
-    const cudaGraphNode_t* last = nullptr;
-    std::size_t count = 0;
-    Gpu::check(cudaStreamGetCaptureInfo(Gpu::stream_of(exec), &status, nullptr, &m_open, &last,
-                                        SEIRA_IMPL_NO_EDGE_DATA & count),
-               "query a stream");
-    if (status == cudaStreamCaptureStatusNone) {
-      Gpu::check(cudaGraphCreate(&m_own, 0), "make a graph");
-      m_open = m_own;
-    } else {
-      m_last.assign(last, last + count);
-    }
+    m_open = Gpu::capture_of(Gpu::stream_of(exec)).graph;
+    if (m_open != nullptr) return;
+    Gpu::check(cudaGraphCreate(&m_own, 0), "make a graph");
+    m_open = m_own;
   }
   ~CudaGraph() override {
     if (m_own != nullptr) (void)cudaGraphDestroy(m_own);
@@ -127,8 +119,20 @@ class CudaGraph final : public Graph {
 
   void launch(const std::string& label) override {
     if (m_own != nullptr) return launch_ready(m_exec, m_kept.ready(m_own, m_outline), label);
-    Gpu::check(cudaStreamUpdateCaptureDependencies(Gpu::stream_of(m_exec), m_last.data(),
-                                                   SEIRA_IMPL_NO_EDGE_DATA m_last.size(),
+    if (m_first == nullptr) return;
+    // Only now are the kernels' uploads in the capture.
+    const cudaStream_t stream = Gpu::stream_of(m_exec);
+    auto status = cudaStreamCaptureStatusNone;
+    const cudaGraphNode_t* before = nullptr;
+    std::size_t count = 0;
+    Gpu::check(cudaStreamGetCaptureInfo(stream, &status, nullptr, nullptr, &before,
+                                        SEIRA_IMPL_NO_EDGE_DATA & count),
+               "query a stream");
+    for (const cudaGraphNode_t each : std::vector(before, before + count)) {
+      Gpu::check(cudaGraphAddDependencies(m_open, &each, &m_first, SEIRA_IMPL_NO_EDGE_DATA 1),
+                 "add nodes to a capture");
+    }
+    Gpu::check(cudaStreamUpdateCaptureDependencies(stream, &m_last, SEIRA_IMPL_NO_EDGE_DATA 1,
                                                    cudaStreamSetCaptureDependencies),
                "add nodes to a capture");
   }
@@ -146,11 +150,11 @@ class CudaGraph final : public Graph {
   static constexpr std::uintptr_t fragment_mark = 16;
 
   void add(cudaGraphNodeParams& node) {
-    cudaGraphNode_t added = nullptr;
-    Gpu::check(cudaGraphAddNode(&added, m_open, m_last.data(),
-                                SEIRA_IMPL_NO_EDGE_DATA m_last.size(), &node),
+    cudaGraphNode_t before = m_last;
+    const std::size_t count = before != nullptr ? 1 : 0;
+    Gpu::check(cudaGraphAddNode(&m_last, m_open, &before, SEIRA_IMPL_NO_EDGE_DATA count, &node),
                "add a node");
-    m_last.assign(1, added);
+    if (m_first == nullptr) m_first = m_last;
   }
 
   void add_conditional(cudaGraphConditionalNodeType type, Condition condition,
@@ -162,7 +166,7 @@ class CudaGraph final : public Graph {
     node.conditional.size = 1;
     add(node);
     const cudaGraph_t outer = std::exchange(m_open, node.conditional.phGraph_out[0]);
-    const std::vector<cudaGraphNode_t> last = std::exchange(m_last, {});
+    const cudaGraphNode_t last = std::exchange(m_last, nullptr);
     m_outline.push_back(type + 1);
     body();
     m_outline.push_back(0);
@@ -176,9 +180,10 @@ class CudaGraph final : public Graph {
   Gpu::DeviceScope m_scope;
   /// Null if the nodes go into a capture.
   cudaGraph_t m_own = nullptr;
-  /// The graph or body that gets the next node, and the nodes that it follows.
+  /// The graph or body that gets the next node, and its last node so far.
   cudaGraph_t m_open = nullptr;
-  std::vector<cudaGraphNode_t> m_last;
+  cudaGraphNode_t m_last = nullptr;
+  cudaGraphNode_t m_first = nullptr;
 };
 
 }  // namespace

@@ -123,6 +123,7 @@ void Request::on_completion(Callback callback) const {
     if (transfer->arrived() || Clock::now() >= next_poll) {
       const auto begin = Clock::now();
       Impl::Engine::get().poll(*request.m_transfer);
+      (void)transfer->event().ready();  // throws if the GPU has faulted
       next_poll = Clock::now() + (Clock::now() - begin);
     }
     return false;

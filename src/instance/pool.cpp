@@ -45,9 +45,11 @@ PooledMemory::PooledMemory(Pool& pool, Block& block) noexcept
     : m_pool(&pool), m_block(&block), m_data(block.data) {}
 
 PooledMemory::~PooledMemory() {
-  if (m_pool == nullptr || (Recording::any() && Recording::take(*this, m_block->born))) return;
-  m_pool->release(*m_block);
+  if (m_pool == nullptr) return;
+  if (!Recording::any() || !Recording::take(*this, m_block->born, advance_time())) release();
 }
+
+void PooledMemory::release() noexcept { std::exchange(m_pool, nullptr)->release(*m_block); }
 
 void PooledMemory::set_record(ViewRecord* record) noexcept { m_block->record = record; }
 

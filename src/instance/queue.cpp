@@ -151,7 +151,7 @@ void Queue::fence(const Call& call) {
   operation.reset();
   // The order is free again, so other threads submit while this one waits.
   {
-    const auto exempt = Recording::any() ? m_stream->beside_capture() : nullptr;
+    const auto exempt = Recording::any() ? m_stream->beside_capture(true) : nullptr;
     m_stream->fence(call.label.text());
   }
   if (current_operation() != this) m_clock.completed(start);
@@ -198,8 +198,10 @@ Operation::Operation(Queue& queue, const Call& call, Kind kind)
   if (kind == Kind::OpenEnded) ++queue.m_open_ended;
   try {
     if (looks) queue.look_for_capture();
-    if (looks && queue.m_recording && kind != Kind::OpenEnded)
-      m_beside_capture = queue.m_stream->beside_capture();
+    // What the application's code does must still be refused by the runtime.
+    const bool own = kind != Kind::OpenEnded;
+    if (queue.m_recording && (own ? looks : !outermost))
+      m_beside_capture = queue.m_stream->beside_capture(own);
   } catch (...) {
     end();
     throw;

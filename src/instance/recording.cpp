@@ -3,6 +3,7 @@
 #include <Seira/instance/impl/recording.hpp>
 
 #include <algorithm>
+#include <iterator>
 #include <mutex>
 
 namespace Seira::Impl {
@@ -43,11 +44,16 @@ void Recording::end() noexcept {
   recordings().any_ended = true;
 }
 
-bool Recording::take(PooledMemory& memory, Time born) {
+void Recording::keep(std::shared_ptr<const void> needed) {
+  const std::lock_guard lock(recordings().mutex);
+  m_needed.push_back(std::move(needed));
+}
+
+bool Recording::take(PooledMemory& memory, Time born, Time dropped) {
   const std::lock_guard lock(recordings().mutex);
   for (const auto& each : recordings().live) {
-    if (each->m_ended || each->m_seen < born) continue;
-    each->m_dropped.push_back(std::move(memory));
+    if (each->m_ended || each->m_seen < born || each->m_began >= dropped) continue;
+    each->m_dropped.push_back({std::move(memory), born, dropped});
     return true;
   }
   return false;
@@ -55,20 +61,21 @@ bool Recording::take(PooledMemory& memory, Time born) {
 
 void Recording::collect(bool all) {
   if (!recordings().any_ended.exchange(false) && !all) return;
-  std::vector<std::shared_ptr<Recording>> ended;
+  std::vector<std::shared_ptr<const void>> needed;
+  std::vector<Dropped> blocks;
   {
     const std::lock_guard lock(recordings().mutex);
     std::erase_if(recordings().live, [&](const std::shared_ptr<Recording>& each) {
       if (!all && !each->m_ended) return false;
-      ended.push_back(each);
+      std::ranges::move(std::exchange(each->m_needed, {}), std::back_inserter(needed));
+      std::ranges::move(std::exchange(each->m_dropped, {}), std::back_inserter(blocks));
       --count;
       return true;
     });
   }
   // Outside the lock, since a block may pass on to another graph.
-  for (const auto& each : ended) {
-    each->m_needed.clear();
-    each->m_dropped.clear();
+  for (Dropped& each : blocks) {
+    if (!take(each.memory, each.born, each.dropped)) each.memory.release();
   }
 }
 

@@ -52,37 +52,41 @@ void MailboxList::add(WordSpan span) {
 
 std::shared_ptr<const void> MailboxList::pin() {
   std::vector<Word*> pinned;
+  std::vector<std::shared_ptr<PooledMemory>> listed;
   const std::lock_guard lock(m_mutex);
   for (auto& [words, entry] : m_spans) {
+    listed.push_back(entry.memory);
+    if (entry.memory->data() != nullptr) continue;
     ++entry.pins;
     pinned.push_back(words);
   }
-  return {this, [list = shared_from_this(), pinned](const void* /*list*/) {
+  return {this, [list = shared_from_this(), pinned, listed](const void* /*list*/) {
             for (Word* const words : pinned) {
               std::unique_lock unpinning(list->m_mutex);
-              Entry& entry = list->m_spans.at(words);
-              if (--entry.pins > 0 || entry.memory.data() == nullptr) continue;
-              PooledMemory dropped = std::move(entry.memory);
-              unpinning.unlock();
-              list->remove(std::move(dropped));
+              --list->m_spans.at(words).pins;
+              list->settle(words, std::move(unpinning));
             }
           }};
 }
 
 void MailboxList::remove(PooledMemory memory) {
-  std::shared_ptr<Table> latest;  // dropped after the lock, since that calls the pool
-  const std::lock_guard lock(m_mutex);
-  const auto entry = m_spans.find(static_cast<Word*>(memory.data()));
-  if (entry == m_spans.end()) return;
-  if (entry->second.pins > 0) {
-    entry->second.memory = std::move(memory);
-    return;
-  }
-  m_spans.erase(entry);
+  auto* const words = static_cast<Word*>(memory.data());
+  std::unique_lock lock(m_mutex);
+  if (!m_spans.contains(words)) return;
+  *m_spans.at(words).memory = std::move(memory);
+  settle(words, std::move(lock));
+}
+
+void MailboxList::settle(Word* words, std::unique_lock<std::mutex> lock) {
+  const Entry entry = m_spans.at(words);
+  if (entry.pins > 0 || entry.memory->data() == nullptr) return;
+  m_spans.erase(words);
   ++m_removals;
-  latest = m_latest.lock();
+  const std::shared_ptr<Table> latest = m_latest.lock();
   m_current.reset();
-  if (latest) latest->dropped.push_back(std::move(memory));
+  if (latest) latest->dropped.push_back(entry.memory);
+  // Dropping those two may call the pool.
+  lock.unlock();
 }
 
 std::shared_ptr<const MailboxList::Table> MailboxList::table(Queue& queue, const Call& call) {

@@ -103,6 +103,30 @@ TEST(Capture, AGraphKeepsDroppedViewsUntilItIsGone) {
   EXPECT_EQ(used(), before);
 }
 
+struct DoesNothing {
+  KOKKOS_FUNCTION void operator()(const OrderedMember<OnGpu>& /*block*/) const {}
+};
+
+TEST(Capture, GraphsThatOverlapInTimePassNothingOn) {
+  const auto a = make_instance<OnGpu>("a");
+  const Impl::Place place = Impl::working_place(Impl::queue_of(a).stream());
+  std::unique_ptr<Captured> latest;
+  const auto used_after = [&](int steps) {
+    for (int step = 0; step < steps; ++step) {
+      const Mailbox<int> box(a, "box", 4096);
+      latest = std::make_unique<Captured>(a, [&] {
+        const Impl::Buffer<int> temporary(Impl::queue_of(a), 4096, {"temporary", ""});
+        parallel_for(a, "nothing", OrderedPolicy<OnGpu>(1, 1), DoesNothing());
+      });
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      fence();
+    }
+    return Impl::pool_stats(place).used_bytes;
+  };
+  const std::size_t early = used_after(8);
+  EXPECT_LT(used_after(40), 2 * early);
+}
+
 struct CellBelow {
   const double* cell;
   double limit;
@@ -145,6 +169,25 @@ TEST(Capture, SolvesScansAndProgramsAreReplayedBetweenLaunches) {
       EXPECT_LE(error_against(x, expected), 1e-12) << rhs;
     }
   }
+}
+
+TEST(Capture, APreparedProgramWithForeignWorkJoinsIt) {
+  const auto a = make_instance<OnGpu>("a");
+  const auto x = make_view<double*>(a, "x", 1);
+  const auto foreign = submit_stage("triple", [x](const OnGpu& exec) {
+    Kokkos::parallel_for(Kokkos::RangePolicy(exec, 0, 1), Triple{x.data()});
+  });
+  const auto capture_and_replay = [&](const Prepared& prepared) {
+    const Captured graph(a, [&] {
+      Seira::deep_copy(a, x, 1);
+      prepared.run();
+    });
+    for (int round = 0; round < 2; ++round) graph.replay();
+    return read(a, x).front();
+  };
+  EXPECT_EQ(capture_and_replay(prepare(a, "twice", repeat(2, foreign))), 9);
+  if (!Impl::has_graphs<OnGpu>) return;
+  EXPECT_EQ(capture_and_replay(prepare(a, "loop", while_(CellBelow{x.data(), 50}, foreign))), 81);
 }
 
 /// Block 1 takes a value from block 0, which is late, or fails if that value is negative.

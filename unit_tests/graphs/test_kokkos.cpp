@@ -31,7 +31,7 @@ struct IsBelow {
 
 SEIRA_TEST(WithKokkos, WorkThatAGraphCannotHoldIsNamedOrRunsRightly) {
   const auto a = make_instance<Exec>("a");
-  const auto cell = make_view<int*>(a, "cell", 1);
+  const auto cell = make_view<int*>(a, "cell", 2);
   const auto add = [=](const Exec& exec, int amount) {
     Kokkos::parallel_for(Kokkos::RangePolicy(exec, 0, 1), AddAmount{cell.data(), amount});
   };
@@ -67,6 +67,12 @@ SEIRA_TEST(WithKokkos, WorkThatAGraphCannotHoldIsNamedOrRunsRightly) {
         add(exec, 6);
         Instance<Exec>(exec).fence();
       },
+      [=](const Exec& exec) {
+        int zero = 0;
+        const auto spare = Kokkos::subview(cell, std::pair(1, 2));
+        Kokkos::deep_copy(exec, spare, Perf::HostSpan<int>(&zero, 1));
+        add(exec, 6);
+      },
       // Kokkos 4 passes functors of this size through a buffer that the next launch overwrites.
       [=](const Exec& exec) {
         for (const int amount : {1, 5})
@@ -82,10 +88,10 @@ SEIRA_TEST(WithKokkos, WorkThatAGraphCannotHoldIsNamedOrRunsRightly) {
       EXPECT_TRUE(Impl::has_graphs<Exec>);
       EXPECT_THAT(error, AllOf(HasSubstr("stage \"library\" cannot be part of a graph, since it"),
                                HasSubstr("HostDriven")));
-      EXPECT_THAT(read(a, cell), ElementsAre(0));
+      EXPECT_THAT(read(a, cell), ElementsAre(0, 0));
       run(a, "loop", loop, by_host);
     }
-    EXPECT_THAT(read(a, cell), ElementsAre(18));
+    EXPECT_THAT(read(a, cell), ElementsAre(18, 0));
   }
 }
 
@@ -126,6 +132,25 @@ SEIRA_TEST(WithKokkos, AProgramIsANodeOfAGraph) {
     EXPECT_THAT(read(a, v), ElementsAre(1, 5, 105));
     graph.submit(exec);
     EXPECT_THAT(read(a, v), ElementsAre(2, 7, 212));
+  } else {
+    GTEST_SKIP() << "this Kokkos has no way into its graphs";
+  }
+}
+
+SEIRA_TEST(WithKokkos, NodesOfOneInstanceRunSideBySide) {
+  if constexpr (Impl::joins_kokkos_graphs<Exec>) {
+    const auto a = busy_instance<Exec>();
+    const Exec exec = a.exec();
+    const std::vector vectors{make_view<int*>(a, "left", 300000),
+                              make_view<int*>(a, "right", 200000)};
+    const auto graph = Kokkos::Experimental::create_graph<Exec>([&](const auto& root) {
+      for (const auto& v : vectors) {
+        const auto count = sequence(copy_stage("ones", v, 1), inclusive_scan_stage("scan", v, v));
+        then_run(root, a, "count", repeat(20, count));
+      }
+    });
+    for (int round = 0; round < 10; ++round) graph.submit(exec);
+    for (const auto& v : vectors) EXPECT_TRUE(same(read(a, v), counting(v.size(), 1)));
   } else {
     GTEST_SKIP() << "this Kokkos has no way into its graphs";
   }

@@ -143,6 +143,20 @@ SEIRA_TEST(PreparedRuns, TakeASolversNewValues) {
   }
 }
 
+SEIRA_TEST(PreparedRuns, ForeignWorkCanUseASolverOfItsProgram) {
+  const auto a = busy_instance<Exec>();
+  const DeviceCsr<Exec> matrix(from_rows({{{0, 2}}}));
+  const TriangularSolver solver(a, matrix.row_map, matrix.entries, matrix.values, Triangle::Lower);
+  const auto x = to_view<Exec, double>("x", std::vector{64});
+  const auto foreign =
+      submit_stage("solve", [=](const Exec& exec) { solver.solve(Instance<Exec>(exec), x, x); });
+  const Prepared prepared = prepare(a, "twice", sequence(solver.solve_stage(x, x), foreign));
+  for (const double expected : {16, 4}) {
+    prepared.run();
+    EXPECT_THAT(read(a, x), ElementsAre(expected));
+  }
+}
+
 SEIRA_TEST(PreparedRuns, AnExceptionOfForeignWorkPassesThrough) {
   const Digits<Exec> d;
   const auto throws =

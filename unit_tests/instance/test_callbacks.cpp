@@ -59,7 +59,7 @@ struct Detached {
     static Detached get_return_object() { return {}; }
     static std::suspend_never initial_suspend() { return {}; }
     static std::suspend_never final_suspend() noexcept { return {}; }
-    static void return_void() {}
+    void return_void() {}  // nvcc 13 crashes on a static one
     static void unhandled_exception() { std::terminate(); }
   };
 };

@@ -54,8 +54,11 @@ class Stream {
   /// Has some thread call `work`, which must not call the runtime, once the graph of that capture,
   /// its copies and their launches are all gone.
   virtual void after_captured_graph(const std::function<void()>& work) { work(); }
-  /// While the result lives, the calling thread's waits and allocations spoil no capture.
-  [[nodiscard]] virtual std::shared_ptr<void> beside_capture() const { return nullptr; }
+  /// While the result lives, the calling thread's waits and allocations spoil no capture, or
+  /// unless `exempt`, they do again.
+  [[nodiscard]] virtual std::shared_ptr<void> beside_capture(bool /*exempt*/) const {
+    return nullptr;
+  }
   /// Whether all work so far is complete, the application's direct launches included. If not, an
   /// asynchronous stream may give an event that follows that work.
   [[nodiscard]] virtual Glance glance() = 0;

@@ -21,7 +21,7 @@ class GpuStream final : public CountedStream<Gpu::Exec> {
   [[nodiscard]] bool capturing() const override;
   [[nodiscard]] std::uint64_t capture_id() const noexcept override;
   void after_captured_graph(const std::function<void()>& work) override;
-  [[nodiscard]] std::shared_ptr<void> beside_capture() const override;
+  [[nodiscard]] std::shared_ptr<void> beside_capture(bool exempt) const override;
   [[nodiscard]] Glance glance() override;
   [[nodiscard]] NativeEvent record() override;
   [[nodiscard]] bool ready(NativeEvent event) override;

@@ -37,13 +37,18 @@ class DeviceScope {
 /// allocation by any other for a mistake, and spoils that capture. This scope exempts the caller.
 class BesideCapture {
  public:
-  BesideCapture() noexcept { (void)SEIRA_IMPL_GPU(ThreadExchangeStreamCaptureMode)(&m_mode); }
+  /// Unless `exempt`, it undoes an outer one.
+  explicit BesideCapture(bool exempt = true) noexcept
+      : m_mode(exempt ? SEIRA_IMPL_GPU(StreamCaptureModeRelaxed)
+                      : SEIRA_IMPL_GPU(StreamCaptureModeGlobal)) {
+    (void)SEIRA_IMPL_GPU(ThreadExchangeStreamCaptureMode)(&m_mode);
+  }
   BesideCapture(const BesideCapture&) = delete;
   BesideCapture& operator=(const BesideCapture&) = delete;
   ~BesideCapture() { (void)SEIRA_IMPL_GPU(ThreadExchangeStreamCaptureMode)(&m_mode); }
 
  private:
-  SEIRA_IMPL_GPU(StreamCaptureMode) m_mode = SEIRA_IMPL_GPU(StreamCaptureModeRelaxed);
+  SEIRA_IMPL_GPU(StreamCaptureMode) m_mode;
 };
 
 }  // namespace Seira::Impl::Gpu

@@ -39,6 +39,16 @@ Queue& queue_of(const Instance<Exec>& instance) noexcept {
   return InstanceAccess::queue(instance);
 }
 
+/// One of Seira's own for work that is captured, on `like`'s device. It is never a spare one, nor
+/// reused: a failed capture may have left Kokkos's scratch slots taken.
+template <class Exec>
+Instance<Exec> instance_for_capture(const Queue& like, const Call& call) {
+  // A GPU ignores `threads`, which so keeps these apart.
+  static std::atomic<int> count{0};
+  return InstanceAccess::open<Exec>(Origin::Private,
+                                    {.device = like.stream().device(), .threads = ++count}, call);
+}
+
 /// Seira's own instance, for work that the caller's instance cannot do or that names none.
 template <class Exec>
 Instance<Exec> service_instance(const Call& call, int device = -1) {

@@ -42,6 +42,11 @@ class PooledMemory {
   bool keep_local(const Queue& queue) noexcept;
 
  private:
+  friend class Recording;
+
+  /// Gives it to the pool, whatever graphs there are.
+  void release() noexcept;
+
   void swap(PooledMemory& other) noexcept {
     std::swap(m_pool, other.m_pool);
     std::swap(m_block, other.m_block);

@@ -24,7 +24,7 @@ class Recording {
 
   // These need an `Operation` on the queue.
   [[nodiscard]] std::uint64_t capture() const noexcept { return m_capture; }
-  void keep(std::shared_ptr<const void> needed) { m_needed.push_back(std::move(needed)); }
+  void keep(std::shared_ptr<const void> needed);
   /// All ordered launches of the graph have this number; it is 0 before the first.
   std::uint64_t launch = 0;
 
@@ -32,20 +32,27 @@ class Recording {
   void set_watching(bool watching) noexcept { m_seen = watching ? forever : current_time(); }
 
   [[nodiscard]] static bool any() noexcept { return count.load(std::memory_order_relaxed) > 0; }
-  /// Takes a dropped block that was handed out at `born`, if a live graph may use it.
-  static bool take(PooledMemory& memory, Time born);
+  /// Takes a block that was in use from `born` until `dropped`, if a live graph may use it.
+  static bool take(PooledMemory& memory, Time born, Time dropped);
   /// Lets go of what the graphs kept that have ended, or of what `all` kept.
   static void collect(bool all = false);
 
  private:
   static inline std::atomic<int> count{0};
 
+  struct Dropped {
+    PooledMemory memory;
+    Time born;
+    Time dropped;
+  };
+
   std::uint64_t m_capture = 0;
+  Time m_began = current_time();
   std::atomic<Time> m_seen{forever};
   std::atomic<bool> m_ended{false};
+  /// These two are under the lock of the list of all recordings.
   std::vector<std::shared_ptr<const void>> m_needed;
-  /// Under the lock of the list of all recordings.
-  std::vector<PooledMemory> m_dropped;
+  std::vector<Dropped> m_dropped;
 };
 
 }  // namespace Seira::Impl

@@ -19,7 +19,8 @@ class UseOrder {
   /// The end of a use.
   struct Mark;
 
-  std::mutex m_mutex;
+  /// A program's foreign stage may use an object of that program.
+  std::recursive_mutex m_mutex;
   std::shared_ptr<const Mark> m_last;
   std::uint64_t m_changes = 0;
 };
@@ -42,7 +43,7 @@ class OrderedUse {
   /// The instance's order comes before the objects' locks, as it does for a caller inside `submit`.
   Operation m_operation;
   std::vector<UseOrder*> m_objects;
-  std::vector<std::unique_lock<std::mutex>> m_locks;
+  std::vector<std::unique_lock<std::recursive_mutex>> m_locks;
   std::uint64_t m_changes = 0;
   int m_exceptions = std::uncaught_exceptions();
 };

@@ -38,7 +38,7 @@ class MailboxList : public std::enable_shared_from_this<MailboxList> {
     std::vector<WordSpan> spans;
     /// A copy for a GPU, in memory that it shares with the host, so that making it submits nothing.
     PooledMemory pinned;
-    std::vector<PooledMemory> dropped;
+    std::vector<std::shared_ptr<PooledMemory>> dropped;
 
     [[nodiscard]] const WordSpan* for_kernels() const {
       return pinned.data() != nullptr ? static_cast<WordSpan*>(pinned.data()) : spans.data();
@@ -49,7 +49,8 @@ class MailboxList : public std::enable_shared_from_this<MailboxList> {
   void add(WordSpan span);
   [[nodiscard]] std::shared_ptr<const Table> table(Queue& queue, const Call& call);
 
-  /// While the result lives, all present mailboxes stay in the list, even if they are dropped.
+  /// While the result lives, the mailboxes that are alive now stay in the list, and all that are
+  /// in the list now keep their memory.
   [[nodiscard]] std::shared_ptr<const void> pin();
 
   /// Any thread may call it, and it never waits for a launch.
@@ -59,9 +60,12 @@ class MailboxList : public std::enable_shared_from_this<MailboxList> {
   struct Entry {
     std::int64_t count = 0;
     int pins = 0;
-    /// Once it has been dropped.
-    PooledMemory memory;
+    /// Empty until it is dropped.
+    std::shared_ptr<PooledMemory> memory = std::make_shared<PooledMemory>();
   };
+
+  /// Takes a mailbox off the list if it is dropped and not pinned. It ends the lock.
+  void settle(Word* words, std::unique_lock<std::mutex> lock);
 
   std::mutex m_mutex;
   std::map<Word*, Entry> m_spans;

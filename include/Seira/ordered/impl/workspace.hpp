@@ -51,6 +51,9 @@ class Workspace final : public QueueWorkspace {
   /// For `Foreign::capture`.
   [[nodiscard]] std::shared_ptr<void>& capturing_instance() noexcept { return m_capturing; }
 
+  /// Alive while a node of a `Kokkos::Graph` has this workspace.
+  [[nodiscard]] std::weak_ptr<int>& graph_node() noexcept { return m_graph_node; }
+
   /// Uses up all but `count` serial numbers of the epoch, so that tests reach its end.
   void leave_serials(std::int64_t count);
 
@@ -74,6 +77,7 @@ class Workspace final : public QueueWorkspace {
   Kept m_level_one;
   std::shared_ptr<void> m_capturing;
   std::shared_ptr<void> m_graphs;
+  std::weak_ptr<int> m_graph_node;
   Word m_staleness = ~Word{0};
 };
 

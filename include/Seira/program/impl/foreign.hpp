@@ -42,11 +42,10 @@ struct Foreign : ProgramPart {
   [[nodiscard]] Fragment capture(const Instance<Exec>& instance, const Call& call) const {
     Queue& queue = queue_of(instance);
     std::shared_ptr<void>& kept = Workspace::of(queue, call).capturing_instance();
-    if (!kept) {
-      kept = std::make_shared<Instance<Exec>>(
-          InstanceAccess::open<Exec>(Origin::Private, {.device = queue.stream().device()}, call));
-    }
-    const auto& side = *static_cast<const Instance<Exec>*>(kept.get());
+    // It stays only after a capture that went well.
+    auto owner = std::static_pointer_cast<Instance<Exec>>(std::exchange(kept, nullptr));
+    if (!owner) owner = std::make_shared<Instance<Exec>>(instance_for_capture<Exec>(queue, call));
+    const Instance<Exec>& side = *owner;
     std::string obstacle;
     Fragment fragment = side.submit(*label, [&](const Exec& exec) {
       const PollingPause pause;
@@ -55,7 +54,11 @@ struct Foreign : ProgramPart {
       queue.coverage().add(queue_of(side).coverage());
       return captured;
     });
-    if (fragment) return fragment;
+    if (fragment) {
+      kept = owner;
+      if (queue.recording()) queue.recording()->keep(owner);
+      return {fragment.get(), [fragment, owner](void* /*graph*/) {}};
+    }
     call.fail("stage \"" + text_or_place(*label).str() + "\" cannot be part of a graph, since " +
               obstacle + "; change that, or run the program with RunMode::HostDriven");
   }

@@ -23,19 +23,27 @@ struct NodeState {
 
   Root program;
   std::shared_ptr<Recording> recording;
+  /// From `Workspace::graph_node`, if it has the instance itself.
+  std::shared_ptr<int> claim;
 };
 
 template <class Node, class Exec, class Root>
-auto captured_node(const Node& before, const Instance<Exec>& instance, const Call& call,
+auto captured_node(const Node& before, const Instance<Exec>& given, const Call& call,
                    const Root& program, RunOptions options) {
-  const RunPlan plan = run_program(instance, call, program, options, false);
+  const Operation whole(queue_of(given), call);
+  const RunPlan plan = run_program(given, call, program, options, false);
   if (plan.as_graph || plan.mode == RunMode::HostDriven) {
     if (options.mode != RunMode::Automatic)
       call.fail("a Kokkos::Graph holds a program with branches or loops only as one kernel");
     options.mode = RunMode::Fused;
-    (void)run_program(instance, call, program, options, false);
+    (void)run_program(given, call, program, options, false);
   }
   const auto state = std::make_shared<NodeState<Root>>(program);
+  // Nodes may run side by side, so no two can have one instance's counters and scratch.
+  std::weak_ptr<int>& claim = Workspace::of(queue_of(given), call).graph_node();
+  if (claim.expired()) claim = state->claim = std::make_shared<int>();
+  const Instance<Exec> instance =
+      state->claim ? given : instance_for_capture<Exec>(queue_of(given), call);
   // An exception would leave Kokkos's capture open.
   std::exception_ptr failure;
   const auto work = [&, state](const Exec& /*exec*/) {
@@ -49,7 +57,9 @@ auto captured_node(const Node& before, const Instance<Exec>& instance, const Cal
   };
   auto node = instance.submit(call.label, [&](const Exec& exec) {
     const PollingPause pause;
-    return then_capture(before, exec, work);
+    auto added = then_capture(before, exec, work);
+    if (instance != given) queue_of(given).coverage().add(queue_of(instance).coverage());
+    return added;
   });
   if (failure) std::rethrow_exception(failure);
   return node;
