@@ -186,6 +186,8 @@ def graphs() -> list[Pair]:
         )
         pairs.append((title, "its host loop", seira, loop, goal))
         pairs.append((title, "a CUDA graph by hand", seira, hand, 0.95))
+        own = f"library_cg_own_updates/side:{side}"
+        pairs.append(("the same with its updates as stages", "the host loop", own, loop, None))
     for how, mode in [("one kernel", 1), ("a graph", 2)]:
         title = f"host's time for 100 prepared stages, as {how}"
         pairs.append((title, "one Kokkos launch", f"host_prepared/mode:{mode}", "host_launch", 0.5))

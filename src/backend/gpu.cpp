@@ -25,6 +25,11 @@ DeviceScope::~DeviceScope() {
 
 Capture capture_of(NativeStream stream) noexcept {
   auto status = SEIRA_IMPL_GPU(StreamCaptureStatusNone);
+  // This query is the quicker one.
+  if (SEIRA_IMPL_GPU(StreamIsCapturing)(stream, &status) == SEIRA_IMPL_GPU(Success) &&
+      status == SEIRA_IMPL_GPU(StreamCaptureStatusNone)) {
+    return {};
+  }
   Capture capture;
   if (capture_info(stream, &status, &capture.id, &capture.graph) != SEIRA_IMPL_GPU(Success))
     (void)SEIRA_IMPL_GPU(GetLastError)();

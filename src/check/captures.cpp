@@ -24,8 +24,9 @@ bool follows_record(const Ledger& ledger, std::span<const std::uintptr_t> words,
   return i > 0 && words[i - 1] > 0xFFFFFFFF && ledger.find(words[i - 1]) == nullptr;
 }
 
-/// The last word of a padded View whose data's address is word `i`. Its rank is taken to be the
-/// number of words that could be its extents, up to `most_rank`.
+/// The last word of a padded View whose data's address is word `i`. A stride or padding follows
+/// that, then the extents, and then padding again. Its rank is taken to be the number of words that
+/// could be extents, up to `most_rank`.
 std::size_t last_word(const Known& known, std::span<const std::uintptr_t> words, std::size_t i,
                       std::size_t most_rank) {
   constexpr std::size_t largest_scalar = 16;
@@ -36,7 +37,7 @@ std::size_t last_word(const Known& known, std::span<const std::uintptr_t> words,
     most_rank = 0;
   }
   std::size_t rank = 0;
-  while (rank < most_rank && i + rank + 1 < words.size() && words[i + rank + 1] - 1 < known.bytes)
+  while (rank < most_rank && i + rank + 2 < words.size() && words[i + rank + 2] - 1 < known.bytes)
     ++rank;
   return rank == 0 ? i + 1 : i + rank + 2;
 }

@@ -141,8 +141,9 @@ SEIRA_TEST(Inference, AnAddressThatIsLeftInAViewsPaddingIsNoCapture) {
   if (!Impl::views_are_padded) GTEST_SKIP() << "these Views have no padding";
   const Scene<Exec> s;
   Increments<Vector<Exec, int>> functor{s.x};
-  const std::array stale{s.y.data(), s.y.data()};
-  std::memcpy(reinterpret_cast<char*>(&functor + 1) - sizeof(stale), &stale, sizeof(stale));
+  const int* const stale = s.y.data();
+  for (const std::size_t word : {2, 4})
+    std::memcpy(reinterpret_cast<char*>(&functor) + word * sizeof(stale), &stale, sizeof(stale));
   EXPECT_EQ(verdict([&] { parallel_for(s.a, 9, functor), s.set(s.b, s.y, 1); }), no_report);
 }
 

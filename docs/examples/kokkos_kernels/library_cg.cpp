@@ -8,12 +8,12 @@ int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const auto a = Seira::make_instance("cg");
   const Example::ConjugateGradients problem(a, 60);
-  const Example::LibraryCg cg{problem, Seira::make_view<double*>(a, "z", problem.rows)};
+  Example::LibraryCg cg{problem};
+  cg.z = Seira::make_view<double*>(a, "z", problem.rows);
   const Seira::Ilu0 ilu(a, cg.a);
   cg.warm_up(a);
 
-  const Seira::Prepared solve =
-      Seira::prepare(a, "cg", cg.program(ilu.apply_stage(problem.r, cg.z)));
+  const Seira::Prepared solve = Seira::prepare(a, "cg", cg.program(ilu.apply_stage(cg.g, cg.z)));
   bool right = true;
   for (int round = 0; round < 2; ++round) {
     solve.run();

@@ -5,8 +5,7 @@
 
 #include <KokkosBlas1_axpby.hpp>
 #include <KokkosBlas1_dot.hpp>
-#include <KokkosBlas1_scal.hpp>
-#include <KokkosBlas2_gemv.hpp>
+#include <KokkosBlas1_mult.hpp>
 #include <KokkosSparse_CrsMatrix.hpp>
 #include <KokkosSparse_spmv.hpp>
 #include <Seira/program/prepare.hpp>
@@ -16,65 +15,76 @@
 
 namespace Example {
 
-/// The scalars of an iteration.
+/// The scalars of an iteration. `g` is the gradient A x - b, and `z` the preconditioned one. The
+/// direction `p` is kept divided by g.z, so that its update is one pass too.
 struct CgScalars {
-  Kokkos::View<double> r_z{"r.z"}, last_r_z{"last r.z"}, p_q{"p.q"};
-  Kokkos::View<double*> alpha{"alpha", 1}, beta{"beta", 1};
+  Kokkos::View<double> g_z{"g.z"}, p_q{"p.q"}, factor{"factor"};
   Kokkos::View<int> iterations;
   double tolerance;
 
-  KOKKOS_FUNCTION void find_alpha() const { alpha(0) = r_z() / p_q(); }
+  KOKKOS_FUNCTION void find_step() const { factor() = 1 / p_q(); }
 
   KOKKOS_FUNCTION bool goes_on() const {
-    if (!(r_z() > tolerance) || iterations() == ConjugateGradients::max_iterations) return false;
-    beta(0) = iterations()++ == 0 ? 0 : r_z() / last_r_z();
-    last_r_z() = r_z();
+    if (!(g_z() > tolerance) || iterations() == ConjugateGradients::max_iterations) return false;
+    factor() = -1 / g_z();
+    ++iterations();
     return true;
   }
 };
 
-/// `z` is the preconditioned residual, which without a preconditioner is the residual itself.
 struct LibraryCg {
   using Vector = ConjugateGradients::Vector;
-  using Column = Kokkos::View<double**, Kokkos::LayoutLeft, Kokkos::MemoryUnmanaged>;
+  using Pair = Kokkos::View<double**, Kokkos::LayoutLeft>;
   using Matrix = KokkosSparse::CrsMatrix<double, int, Exec::device_type, void, int>;
   using Handle = KokkosSparse::SPMVHandle<Exec, Matrix, Vector, Vector>;
 
   ConjugateGradients cg;
-  Vector z;
   Matrix a{"a", cg.rows, cg.rows, cg.values.extent_int(0), cg.values, cg.row_map, cg.entries};
   std::shared_ptr<Handle> handle = std::make_shared<Handle>();
   CgScalars scalars{.iterations = cg.iterations, .tolerance = cg.tolerance};
+  Pair x_g{"x, g", cg.x.size(), 2}, p_q{"p, q", cg.x.size(), 2};
+  Vector x = column(x_g, 0), g = column(x_g, 1), p = column(p_q, 0), q = column(p_q, 1);
+  /// A preconditioner needs a vector of its own here.
+  Vector z = g;
+
+  static Vector column(const Pair& pair, int index) {
+    return Kokkos::subview(pair, Kokkos::ALL, index);
+  }
+
+  /// to += factor * from. Given a coefficient in a View, axpby would allocate, which a graph
+  /// cannot. So this multiplies by a vector whose elements all lie at one address.
+  template <Seira::AnyView View>
+  void add_scaled(const Exec& exec, const View& to, const View& from) const {
+    using Repeated = Kokkos::View<const double*, Kokkos::LayoutStride, Kokkos::MemoryUnmanaged>;
+    const Repeated factor(scalars.factor.data(), Kokkos::LayoutStride(cg.x.size(), 0));
+    KokkosBlas::mult(exec, 1.0, to, 1.0, factor, from);
+  }
 
   void begin(const Exec& exec) const {
-    Kokkos::deep_copy(exec, cg.x, 0);
-    Kokkos::deep_copy(exec, cg.r, 1);
-    Kokkos::deep_copy(exec, cg.p, 0);
+    Kokkos::deep_copy(exec, x, 0);
+    Kokkos::deep_copy(exec, g, -1);
+    Kokkos::deep_copy(exec, p, 0);
     Kokkos::deep_copy(exec, cg.iterations, 0);
   }
 
-  void measure(const Exec& exec) const { KokkosBlas::dot(exec, scalars.r_z, cg.r, z); }
-
-  // Given a coefficient in a View, axpby allocates, which a graph cannot. scal and gemv do not.
+  void measure(const Exec& exec) const { KokkosBlas::dot(exec, scalars.g_z, g, z); }
 
   void turn(const Exec& exec) const {
-    const Column p(cg.p.data(), cg.rows, 1);
-    KokkosBlas::scal(exec, p, scalars.beta, p);
-    KokkosBlas::axpby(exec, 1.0, z, 1.0, cg.p);
-    KokkosSparse::spmv(exec, handle.get(), "N", 1.0, a, cg.p, 0.0, cg.q);
-    KokkosBlas::dot(exec, scalars.p_q, cg.p, cg.q);
+    add_scaled(exec, p, z);
+    KokkosSparse::spmv(exec, handle.get(), "N", 1.0, a, p, 0.0, q);
+    KokkosBlas::dot(exec, scalars.p_q, p, q);
   }
 
-  void advance(const Exec& exec) const {
-    KokkosBlas::gemv(exec, "N", 1.0, Column(cg.p.data(), cg.rows, 1), scalars.alpha, 1.0, cg.x);
-    KokkosBlas::gemv(exec, "N", -1.0, Column(cg.q.data(), cg.rows, 1), scalars.alpha, 1.0, cg.r);
-  }
+  void advance(const Exec& exec) const { add_scaled(exec, x_g, p_q); }
 
-  /// A library sets itself up in its first calls, which cannot be captured either.
+  void end(const Exec& exec) const { KokkosBlas::axpby(exec, 1.0, x, 0.0, cg.x); }
+
+  /// A library may set itself up in its first call, which cannot be captured either.
   void warm_up(const Instance& instance) const {
     instance.submit("warm up", [this](const Exec& exec) {
       turn(exec);
       advance(exec);
+      end(exec);
     });
   }
 
@@ -85,14 +95,14 @@ struct LibraryCg {
     };
     const auto measured = Seira::sequence(precondition, calls("measure", &LibraryCg::measure));
     const auto trip = Seira::sequence(calls("turn", &LibraryCg::turn),
-                                      Seira::single_stage("alpha", FindAlpha{scalars}),
+                                      Seira::single_stage("step", FindStep{scalars}),
                                       calls("advance", &LibraryCg::advance), measured);
     return Seira::sequence(calls("begin", &LibraryCg::begin), measured,
-                           Seira::while_(GoesOn{scalars}, trip));
+                           Seira::while_(GoesOn{scalars}, trip), calls("end", &LibraryCg::end));
   }
 
-  struct FindAlpha : CgScalars {
-    KOKKOS_FUNCTION void operator()() const { find_alpha(); }
+  struct FindStep : CgScalars {
+    KOKKOS_FUNCTION void operator()() const { find_step(); }
   };
   struct GoesOn : CgScalars {
     KOKKOS_FUNCTION bool operator()() const { return goes_on(); }
