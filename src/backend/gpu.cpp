@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 
 #include <Seira/backend/gpu/queue.hpp>
+#include <Seira/backend/memory.hpp>
 
 #ifdef SEIRA_IMPL_HAS_GPU
 namespace Seira::Impl {
@@ -154,8 +155,7 @@ void GpuStream::close() noexcept {
 }
 
 Gpu::Exec Backend<Gpu::Exec>::create(const InstanceOptions& options, const Call& call) {
-  int count = 0;
-  Gpu::check(SEIRA_IMPL_GPU(GetDeviceCount)(&count), "count the devices");
+  const int count = device_count();
   if (options.device < -1 || options.device >= count) {
     call.fail("there is no device " + std::to_string(options.device) + "; this process sees " +
               std::to_string(count));

@@ -56,6 +56,19 @@ int default_device() {
 #endif
 }
 
+int device_count() {
+#ifdef SEIRA_IMPL_HAS_GPU
+  static const int count = [] {
+    int seen = 0;
+    Gpu::check(SEIRA_IMPL_GPU(GetDeviceCount)(&seen), "count the devices");
+    return seen;
+  }();
+  return count;
+#else
+  return 0;
+#endif
+}
+
 const char* space_name([[maybe_unused]] Place place) {
 #ifdef SEIRA_IMPL_HAS_GPU
   if (place.kind == MemoryKind::Device) return Gpu::DeviceSpace::name();

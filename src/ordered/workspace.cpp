@@ -101,8 +101,7 @@ Protocol Workspace::protocol_for_launch(Recording* own, std::shared_ptr<const vo
   if (recording->launch == 0) {
     recording->launch = m_queue.count_launch();
     // Every replay has this number, so it must first forget that an earlier one has failed.
-    if (own == nullptr)
-      zero_bytes(m_queue.stream(), &m_protocol.control->failed, sizeof(Control::Line));
+    if (own == nullptr) zero_bytes(m_queue.stream(), &m_protocol.control->failed, sizeof(Word));
   }
   protocol.launch = recording->launch;
   protocol.staleness = --m_staleness;

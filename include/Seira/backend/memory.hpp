@@ -39,6 +39,8 @@ inline constexpr std::size_t memory_alignment = 256;
 
 /// The GPU that Kokkos chose, or 0.
 int default_device();
+/// How many GPUs the process sees.
+int device_count();
 /// The memory of a stream's kernels, and memory that they share with the host.
 Place working_place(const Stream& stream);
 Place shared_place(const Stream& stream);

@@ -15,12 +15,14 @@ template <class Functor>
 struct LaunchGuard {
   static inline std::shared_mutex table;
 
+  /// With `one_device` in the process, a table is complete after its first launch.
   template <class Launch>
-  static void run(int device, const Launch& launch) {
+  static void run(int device, const Launch& launch, bool one_device = false) {
     static std::atomic<std::uint64_t> devices_seen{0};
     const std::uint64_t bit = std::uint64_t{1} << device;
     if ((devices_seen.load(std::memory_order_acquire) & bit) != 0) {
-      const std::shared_lock lock(table);
+      const auto lock =
+          one_device ? std::shared_lock<std::shared_mutex>() : std::shared_lock(table);
       launch();
       return;
     }

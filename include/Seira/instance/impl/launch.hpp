@@ -138,7 +138,7 @@ template <class Functor, class Exec, class Launch>
 void run_kernel(const Instance<Exec>& instance, bool teams, const Call& call,
                 const Launch& launch) {
   if constexpr (Backend<Exec>::asynchronous) {
-    LaunchGuard<Functor>::run(queue_of(instance).stream().device(), launch);
+    LaunchGuard<Functor>::run(queue_of(instance).stream().device(), launch, device_count() == 1);
   } else {
     const Exec& exec = InstanceAccess::exec(instance);
     if (const char* obstacle = Backend<Exec>::launch_obstacle(exec, teams)) call.fail(obstacle);
