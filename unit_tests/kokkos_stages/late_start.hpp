@@ -54,12 +54,14 @@ void run_with_late_teams(const Instance<Exec>& instance, const Root& program,
   Impl::Survey survey;
   job.root.impl_visit(survey, 1);
   const void* const entry = Impl::TeamLaunch<Exec>::entry<Late, typename Job::Bounds>();
-  const Impl::Launcher<Exec>::Limits limits(launcher, entry);
-  const Impl::KernelPlan plan = Impl::plan_run(survey, limits, RunMode::Fused, call).kernel;
-  job.setup = Impl::set_up_crew(launcher.framer.workspace(), plan, binding.loops, call);
+  const Impl::Limits<Exec> limits(instance, call, entry);
+  const Impl::KernelPlan plan = Impl::plan_run(survey, limits, RunMode::Fused, false, call).kernel;
+  char* const memory =
+      launcher.framer.workspace().launch_memory(Impl::crew_bytes(plan, binding.loops), call);
+  job.setup = Impl::set_up_crew(memory, plan, binding.loops);
   // With no tasks to fear, the chief starts at once.
   job.setup.tasks = 0;
-  binding.upload();
+  binding.upload(call);
   const Late late{{job, launcher.frame(plan, plan.teams, {})}, progress.data(), step};
   launcher.launch({entry, &late, plan.teams, plan.shape, late.kernel.frame.scratch}, nullptr);
 }

@@ -76,6 +76,12 @@ struct ForgetFailure {
   }
 };
 
+template <class Job, class Plan>
+struct LaidOut {
+  Job job;
+  Plan plan = {};
+};
+
 /// What a rehearsal has found out about the parts of a bound program.
 struct Layouts {
   /// Whether the stages between foreign ones may share a kernel.
@@ -144,9 +150,8 @@ class Separate {
   void stage(const Stage& bound, const ShortText& label) {
     using Bounds = typename Stage::Bounds;
     auto& [job, plan] = m_layouts.of(&bound, [&] {
-      std::pair<OwnJob<Stage>, KernelPlan> laid({bound, {}}, {});
-      laid.second =
-          plan_own_kernel(AnyStage(laid.first.stage, label), limits<OwnJob<Stage>, Bounds>());
+      LaidOut<OwnJob<Stage>, KernelPlan> laid{{bound, {}}};
+      laid.plan = plan_own_kernel(AnyStage(laid.job.stage, label), limits<OwnJob<Stage>, Bounds>());
       return laid;
     });
     if (!take_memory(plan, plan.footprint.partial_bytes * plan.teams)) return;
@@ -177,10 +182,10 @@ class Separate {
     using Job = FusedJob<Part>;
     if (!m_layouts.may_fuse) return part.impl_launch(*this);
     auto& [job, plan] = m_layouts.of(&part, [&] {
-      std::pair<Job, RunPlan> laid({part}, {});
+      LaidOut<Job, RunPlan> laid{{part}};
       Survey survey;
-      laid.first.root.impl_visit(survey, 1);
-      laid.second =
+      laid.job.root.impl_visit(survey, 1);
+      laid.plan =
           plan_run(survey, limits<Job, typename Job::Bounds>(), RunMode::Automatic, false, m_call);
       return laid;
     });
