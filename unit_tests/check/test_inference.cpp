@@ -142,7 +142,8 @@ SEIRA_TEST(Inference, AnAddressThatIsLeftInAViewsPaddingIsNoCapture) {
   const Scene<Exec> s;
   Increments<Vector<Exec, int>> functor{s.x};
   const int* const stale = s.y.data();
-  for (const std::size_t word : {2, 4})
+  // The word after the data's address, and the last.
+  for (const std::size_t word : {std::size_t{2}, sizeof(functor) / sizeof(stale) - 1})
     std::memcpy(reinterpret_cast<char*>(&functor) + word * sizeof(stale), &stale, sizeof(stale));
   EXPECT_EQ(verdict([&] { parallel_for(s.a, 9, functor), s.set(s.b, s.y, 1); }), no_report);
 }

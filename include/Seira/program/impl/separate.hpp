@@ -29,6 +29,8 @@ struct TestJob {
 
   Test test;
   Verdict verdict;
+  /// An earlier kernel of the run may have failed. Looking costs a trip to memory.
+  bool after_abort;
   TripLimit limit = {};
   /// The trips so far, where there is a limit.
   std::int64_t* trips = nullptr;
@@ -37,7 +39,7 @@ struct TestJob {
   template <class Exec>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Worker<Exec>& worker,
                                               const Arrival& /*arrival*/) const {
-    const bool ok = !worker.protocol.has_failed();
+    const bool ok = !after_abort || !worker.protocol.has_failed();
     const bool holds = ok && test();
     if (holds && limit.trips >= 0) limit.check(worker, *trips = first ? 0 : *trips + 1);
     verdict.give(ok && worker.health == Health::Ok, holds);
@@ -218,7 +220,9 @@ class Separate {
   template <class Test, class Then, class Else>
   void branch(const Test& test, const Then& then, const Else& otherwise) {
     m_steering->branch(
-        [&](const Verdict& verdict, bool /*first*/) { send_single(TestJob<Test>{test, verdict}); },
+        [&](const Verdict& verdict, bool /*first*/) {
+          send_single(TestJob<Test>{test, verdict, m_after_abort});
+        },
         body_of(then), std::is_same_v<Else, Nothing> ? Steering::Body() : body_of(otherwise));
   }
 
@@ -226,7 +230,7 @@ class Separate {
   void loop(const Test& test, const TripLimit& limit, int number, const Body& body) {
     m_steering->loop(
         [&](const Verdict& verdict, bool first) {
-          send_single(TestJob<Test>{test, verdict, limit, word_of(number), first});
+          send_single(TestJob<Test>{test, verdict, m_after_abort, limit, word_of(number), first});
         },
         body_of(body));
     m_after_abort = m_after_abort || limit.trips >= 0;
