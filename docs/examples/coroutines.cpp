@@ -39,7 +39,7 @@ Task halvings(Example::Instance a, int n) {
   Seira::deep_copy(a, v, 1);
   for (int count = 1;; ++count) {
     Seira::parallel_reduce(a, "halve", n, Halve{v}, sum);
-    co_await a.record();  // a failure of the kernel would be thrown here
+    co_await a.record();  // a failure on a GPU would be thrown here
     if (sum() < 1) co_return count;
   }
 }

@@ -4,9 +4,7 @@
 #include <Seira.hpp>
 #include <numeric>
 
-#include "benchmarks/timing.hpp"
-#include "support/serial.hpp"
-#include "support/views.hpp"
+#include "benchmarks/lower_system.hpp"
 
 namespace Seira::Perf {
 
@@ -14,18 +12,11 @@ namespace {
 
 void solve_and_scan(benchmark::State& state) {
   constexpr int trips = 20;
-  const auto instance = make_instance<Exec>("solve");
-  const cudaStream_t stream = instance.exec().cuda_stream();
-  const Csr matrix = triangle_of(grid_matrix(7, static_cast<int>(state.range(1))), true);
-  const std::vector<double> host_b = right_hand_side(matrix.rows());
-  const TriangularSolver solver(instance, to_view<Exec, int>("row_map", matrix.row_map),
-                                to_view<Exec, int>("entries", matrix.entries),
-                                to_view<Exec, double>("values", matrix.values), Triangle::Lower);
-  const auto b = to_view<Exec, double>("b", host_b);
-  const auto x = make_view<double*>(instance, "x", matrix.rows());
+  const LowerSystem s(state.range(1));
+  const cudaStream_t stream = s.instance.exec().cuda_stream();
   const auto launch = [&] {
-    solver.solve(instance, b, x);
-    Seira::inclusive_scan(instance, x, x);
+    s.solver.solve(s.instance, s.b, s.x);
+    Seira::inclusive_scan(s.instance, s.x, s.x);
   };
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t ready = nullptr;
@@ -37,10 +28,9 @@ void solve_and_scan(benchmark::State& state) {
     for (int trip = 0; trip < trips; ++trip)
       state.range(0) != 0 ? (void)cudaGraphLaunch(ready, stream) : launch();
   });
-  std::vector<double> expected(host_b.size());
-  serial_substitution(matrix, true, host_b, expected);
+  std::vector<double> expected = s.serial_solution();
   std::partial_sum(expected.begin(), expected.end(), expected.begin());
-  require(state, relative_error(to_vector(x), expected) < 1e-10);
+  require(state, relative_error(to_vector(s.x), expected) < 1e-10);
   cudaGraphExecDestroy(ready);
   cudaGraphDestroy(graph);
 }

@@ -3,6 +3,7 @@
 
 #include <Seira.hpp>
 
+#include "benchmarks/lower_system.hpp"
 #include "benchmarks/scan.hpp"
 #include "examples/matrix_market/preconditioned_cg.hpp"
 #include "examples/transport.hpp"
@@ -31,18 +32,11 @@ void both_ways(benchmark::internal::Benchmark* benchmark, const char* name,
 }
 
 void solve(benchmark::State& state) {
-  const auto instance = make_instance<Exec>("solve");
-  const Csr matrix = triangle_of(grid_matrix(7, static_cast<int>(state.range(1))), true);
-  const std::vector<double> host_b = right_hand_side(matrix.rows());
-  const TriangularSolver solver(instance, to_view<Exec, int>("row_map", matrix.row_map),
-                                to_view<Exec, int>("entries", matrix.entries),
-                                to_view<Exec, double>("values", matrix.values), Triangle::Lower);
-  const auto b = to_view<Exec, double>("b", host_b);
-  const auto x = make_view<double*>(instance, "x", matrix.rows());
-  time_trips(state, instance, [&] { solver.solve(instance, b, x); }, solver.solve_stage(b, x));
-  std::vector<double> expected(host_b.size());
-  serial_substitution(matrix, true, host_b, expected);
-  require(state, relative_error(to_vector(x), expected) < 1e-11);
+  const LowerSystem s(state.range(1));
+  time_trips(
+      state, s.instance, [&] { s.solver.solve(s.instance, s.b, s.x); },
+      s.solver.solve_stage(s.b, s.x));
+  require(state, relative_error(to_vector(s.x), s.serial_solution()) < 1e-11);
 }
 BENCHMARK(solve)->Apply([](auto* benchmark) { both_ways(benchmark, "side", {16, 64, 128}); });
 

@@ -144,7 +144,8 @@ SEIRA_TEST(Inference, AnAddressThatIsLeftInAViewsPaddingIsNoCapture) {
   const int* const stale = s.y.data();
   // The word after the data's address, and the last.
   for (const std::size_t word : {std::size_t{2}, sizeof(functor) / sizeof(stale) - 1})
-    std::memcpy(reinterpret_cast<char*>(&functor) + word * sizeof(stale), &stale, sizeof(stale));
+    std::memcpy(reinterpret_cast<char*>(&functor) + word * sizeof(stale),
+                static_cast<const void*>(&stale), sizeof(stale));
   EXPECT_EQ(verdict([&] { parallel_for(s.a, 9, functor), s.set(s.b, s.y, 1); }), no_report);
 }
 

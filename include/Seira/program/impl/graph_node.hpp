@@ -14,6 +14,7 @@ namespace Seira::Impl {
 /// the runtime cannot tell when the node's memory is free.
 template <class Root>
 struct NodeState {
+  // NOLINTNEXTLINE(modernize-pass-by-value): a program need not be movable
   explicit NodeState(const Root& its_program) : program(its_program) {}
   NodeState(const NodeState&) = delete;
   NodeState& operator=(const NodeState&) = delete;
