@@ -2,7 +2,7 @@
 # language is CUDA or HIP.
 if(Kokkos_COMPILE_LANGUAGE MATCHES "CUDA|HIP")
   set(seira_language ${Kokkos_COMPILE_LANGUAGE})
-  if(NOT DEFINED CMAKE_${seira_language}_ARCHITECTURES)
+  if(Kokkos_${seira_language}_ARCHITECTURES)
     set(CMAKE_${seira_language}_ARCHITECTURES ${Kokkos_${seira_language}_ARCHITECTURES})
   endif()
   set(CMAKE_${seira_language}_STANDARD 20)
