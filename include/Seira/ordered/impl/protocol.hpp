@@ -217,7 +217,11 @@ struct Protocol {
     Control* const shared = Device::from_here(control);
     if (Device::exchange(&shared->failed.word, launch) == launch) return;
     health = Health::FailedFirst;
-    shared->details = details;
+    // To copy the padding too, Clang would give it a place in AMD's shared memory for every thread.
+    shared->details.fault = details.fault;
+    shared->details.block = details.block;
+    shared->details.other = details.other;
+    shared->details.detail = details.detail;
   }
 
   /// Says which part of the launch the caller's failure happened in.
