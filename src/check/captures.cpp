@@ -8,6 +8,10 @@
 namespace Seira::Impl::Check {
 namespace {
 
+/// Whether padding follows a View's extents too, as it does with nvcc.
+constexpr bool views_end_in_padding = views_are_padded &&
+                                      sizeof(Kokkos::View<int*>) > 4 * sizeof(void*);
+
 /// How many words after its data's address a View keeps its first extent.
 std::size_t distance_to_extent() {
   using Probe = Kokkos::View<std::uintptr_t*, Kokkos::HostSpace>;
@@ -21,12 +25,16 @@ std::size_t distance_to_extent() {
 
 /// A View is the address of its record, that of its data, and then its extents.
 bool follows_record(const Ledger& ledger, std::span<const std::uintptr_t> words, std::size_t i) {
-  return i > 0 && words[i - 1] > 0xFFFFFFFF && ledger.find(words[i - 1]) == nullptr;
+  if (i == 0) return false;
+  // An `int` is too small for an address, and a `double` too large.
+  const std::uintptr_t word = words[i - 1];
+  return word >> 32 != 0 && word >> 56 == 0 && word % alignof(void*) == 0 &&
+         ledger.find(word) == nullptr;
 }
 
 /// The last word of a padded View whose data's address is word `i`. A stride or padding follows
-/// that, then the extents, and then padding again. Its rank is taken to be the number of words that
-/// could be extents, up to `most_rank`.
+/// that, then the extents, and perhaps padding again. Its rank is taken to be the number of words
+/// that could be extents, up to `most_rank`.
 std::size_t last_word(const Known& known, std::span<const std::uintptr_t> words, std::size_t i,
                       std::size_t most_rank) {
   constexpr std::size_t largest_scalar = 16;
@@ -39,7 +47,7 @@ std::size_t last_word(const Known& known, std::span<const std::uintptr_t> words,
   std::size_t rank = 0;
   while (rank < most_rank && i + rank + 2 < words.size() && words[i + rank + 2] - 1 < known.bytes)
     ++rank;
-  return rank == 0 ? i + 1 : i + rank + 2;
+  return i + rank + (rank > 0 && views_end_in_padding ? 2 : 1);
 }
 
 /// Whether the address in word `i` is that of a View without elements.
@@ -104,7 +112,7 @@ void find_captures(const Ledger& ledger, const Uses::Closure& closure, bool on_g
   std::vector<std::size_t> atomic_addresses = closure.atomic_words;
   for (std::size_t& word : atomic_addresses) word += ledger.find(words[word]) == nullptr ? 1 : 0;
   const auto is_atomic = [&](const Known& known, std::size_t i) {
-    if (!views_are_padded) return std::ranges::count(atomic_addresses, i) > 0;
+    if (!views_end_in_padding) return std::ranges::count(atomic_addresses, i) > 0;
     const std::size_t last = last_word(known, words, i, std::size(Region().axes));
     return std::ranges::any_of(closure.atomic_words,
                                [&](std::size_t word) { return i < word && word <= last; });

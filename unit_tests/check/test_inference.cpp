@@ -142,11 +142,26 @@ SEIRA_TEST(Inference, AnAddressThatIsLeftInAViewsPaddingIsNoCapture) {
   const Scene<Exec> s;
   Increments<Vector<Exec, int>> functor{s.x};
   const int* const stale = s.y.data();
-  // The word after the data's address, and the last.
-  for (const std::size_t word : {std::size_t{2}, sizeof(functor) / sizeof(stale) - 1})
+  // The words after the data's address and after the extent.
+  for (std::size_t word = 2; word < sizeof(functor) / sizeof(stale); word += 2)
     std::memcpy(reinterpret_cast<char*>(&functor) + word * sizeof(stale),
                 static_cast<const void*>(&stale), sizeof(stale));
   EXPECT_EQ(verdict([&] { parallel_for(s.a, 9, functor), s.set(s.b, s.y, 1); }), no_report);
+}
+
+struct ScalesByPointer {
+  double factor;
+  const int* from;
+  int* to;
+  std::size_t count;
+  KOKKOS_FUNCTION void operator()(int i) const { to[i] = static_cast<int>(factor * from[i]) + 1; }
+};
+
+SEIRA_TEST(Inference, PointersThatFollowANumberAreNoView) {
+  const Scene<Exec> s;
+  const ScalesByPointer functor{2.0, s.x.data(), s.y.data(), 9};
+  EXPECT_THAT(verdict([&] { parallel_for(s.a, functor.count, functor), s.set(s.b, s.y, 5); }),
+              HasSubstr("race on View \"y\""));
 }
 
 SEIRA_TEST(Inference, ARandomPoolMayBeShared) {
