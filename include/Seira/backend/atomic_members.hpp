@@ -109,7 +109,7 @@ void find([[maybe_unused]] std::vector<std::size_t>& words) {
 
 }  // namespace AtomicMembers
 
-/// The words of a `Functor` at which an atomic View begins, or ends if Views are padded.
+/// The words of a `Functor` at which an atomic View begins, or ends if Views end in padding.
 template <class Functor>
 std::vector<std::size_t> atomic_words() {
   using namespace AtomicMembers;

@@ -17,7 +17,7 @@
 
 namespace Seira::Impl {
 
-/// With nvcc, a View of Kokkos 5 has empty members that take up whole words. Those words keep
+/// A View that is built on `mdspan` has empty members that take up whole words. Those words keep
 /// what the memory held before, which may be the address of another View's data.
 #ifdef SEIRA_IMPL_LEGACY_VIEWS
 inline constexpr bool views_are_padded = false;
