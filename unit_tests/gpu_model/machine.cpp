@@ -3,6 +3,7 @@
 #include "gpu_model/machine.hpp"
 
 #include <Seira/backend/team.hpp>
+#include <array>
 #include <boost/context/fiber.hpp>
 #include <boost/context/pooled_fixedsize_stack.hpp>
 #include <cstring>
@@ -175,7 +176,7 @@ class Team {
   }
 
   std::vector<Lane> m_lanes;
-  std::span<std::byte> m_shared[3];
+  std::array<std::span<std::byte>, 3> m_shared;
   std::vector<std::vector<std::byte>> m_saved;
 };
 

@@ -114,11 +114,11 @@ class TeamPolicyInternal<GpuModel::Exec, Properties...> : public PolicyTraits<Pr
 
   static int vector_length_max() { return GpuModel::width; }
   static int scratch_size_max(int level) { return level == 0 ? 40 << 10 : 20 << 20; }
-  int team_size_max(const auto& /*functor*/, ParallelForTag /*tag*/) const {
+  [[nodiscard]] int team_size_max(const auto& /*functor*/, ParallelForTag /*tag*/) const {
     constexpr int bound = traits::launch_bounds::maxTperB;
     return (bound > 0 ? bound : 1024) / m_lanes;
   }
-  int team_size_recommended(const auto& functor, ParallelForTag tag) const {
+  [[nodiscard]] int team_size_recommended(const auto& functor, ParallelForTag tag) const {
     return std::min(128 / m_lanes, team_size_max(functor, tag));
   }
 
@@ -144,8 +144,8 @@ class TeamPolicyInternal<GpuModel::Exec, Properties...> : public PolicyTraits<Pr
 template <class Functor, class... Properties>
 class ParallelFor<Functor, TeamPolicy<Properties...>, GpuModel::Exec> {
  public:
-  ParallelFor(const Functor& functor, const TeamPolicy<Properties...>& policy)
-      : m_functor(functor), m_policy(policy) {}
+  ParallelFor(Functor functor, const TeamPolicy<Properties...>& policy)
+      : m_functor(std::move(functor)), m_policy(policy) {}
 
   void execute() const {
     void* arguments[] = {const_cast<Functor*>(&m_functor)};
@@ -165,8 +165,8 @@ class ParallelFor<Functor, TeamPolicy<Properties...>, GpuModel::Exec> {
 template <class Functor, class... Properties>
 class ParallelFor<Functor, RangePolicy<Properties...>, GpuModel::Exec> {
  public:
-  ParallelFor(const Functor& functor, const RangePolicy<Properties...>& policy)
-      : m_functor(functor), m_policy(policy) {}
+  ParallelFor(Functor functor, const RangePolicy<Properties...>& policy)
+      : m_functor(std::move(functor)), m_policy(policy) {}
 
   void execute() const {
     GpuModel::enqueue(m_policy.space().impl_internal_space_instance(),

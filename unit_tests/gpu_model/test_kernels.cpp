@@ -19,10 +19,10 @@ struct Affine {
 TEST(Kernels, ScansKeepTheOrderOfTheirValues) {
   on_schedules(6, [](const Instance<Gpu>& a) {
     for (const unsigned size : {1, 65, 40001}) {
-      std::vector<Affine> maps;
-      for (unsigned i = 0; i < size; ++i) maps.push_back({2 * i + 3, i});
+      std::vector<Affine> maps(size);
+      for (unsigned i = 0; i < size; ++i) maps[i] = {2 * i + 3, i};
       const auto view = to_view<Gpu, Affine>("maps", maps);
-      Seira::inclusive_scan(a, view, view, std::plus<Affine>());
+      Seira::inclusive_scan(a, view, view, std::plus<>());
       std::partial_sum(maps.begin(), maps.end(), maps.begin());
       EXPECT_TRUE(same(to_vector(view), maps));
 
