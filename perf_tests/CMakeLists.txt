@@ -72,7 +72,8 @@ endfunction()
 
 if(TARGET Seira::comm)
   add_executable(seira_bench_comm)
-  seira_add_unit(seira_bench_comm comm benchmarks/comm.cpp benchmarks/context.cpp)
+  seira_add_unit(seira_bench_comm comm benchmarks/comm.cpp benchmarks/heat.cpp
+                 benchmarks/context.cpp)
   target_link_libraries(seira_bench_comm PRIVATE Seira::comm seira_support benchmark::benchmark)
   seira_set_warnings(seira_bench_comm)
 endif()

@@ -64,11 +64,14 @@ if(TARGET Seira::comm)
   target_link_libraries(seira_comm_tests PRIVATE Seira::comm Seira::mpi_check seira_support
                                                  GTest::gmock)
   seira_set_warnings(seira_comm_tests)
+  if(NCCL_FOUND)
+    target_compile_definitions(seira_comm_tests PRIVATE SEIRA_TEST_NCCL)
+  endif()
   set(comm_tests $<TARGET_FILE:seira_comm_tests>)
   seira_add_mpi_test(Comm "1;2;4" ${comm_tests} --gtest_filter=-Huge*)
   seira_add_mpi_test(Comm.Funneled "1;2" ${comm_tests} --gtest_filter=-Huge* funneled kokkos-first)
   seira_add_mpi_test(Comm.Checked "1;2" ${CMAKE_COMMAND} -E env SEIRA_CHECK=throw ${comm_tests}
-                     --gtest_filter=CommRaces*:PlainMpi*:*.Collectives)
+                     --gtest_filter=CommRaces*:PlainMpi*:*.Collectives:*InEveryMode)
   seira_add_mpi_test(Comm.Huge 2 ${comm_tests} --gtest_filter=Huge* kokkos-first)
 
   include(check/PlantBugs.cmake)
@@ -176,7 +179,7 @@ if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP")
   set_tests_properties(Headers.CompileAlone Programs.MisuseMessages PROPERTIES RESOURCE_LOCK build)
 endif()
 
-foreach(model ordered crew ordered_stages unfilled vote)
+foreach(model ordered crew ordered_stages unfilled vote exchange)
   seira_add_script_test(Spin.${model} models/verify.sh ${model})
 endforeach()
 

@@ -4,3 +4,4 @@
 // Communication ordered on an instance. Link `Seira::comm`.
 
 #include <Seira/comm/communicator.hpp>
+#include <Seira/comm/exchange.hpp>

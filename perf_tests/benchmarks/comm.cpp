@@ -1,48 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
-// Run under mpiexec with one or two ranks. All ranks make the same iterations, so the order of the
-// benchmarks must not be random.
+// Run under mpiexec. The ping-pong needs two ranks.
 #include <Seira.hpp>
 #include <Seira/comm.hpp>
 
+#include "benchmarks/all_ranks.hpp"
 #include "benchmarks/spin.hpp"
-#include "benchmarks/timing.hpp"
 
 namespace Seira::Perf {
 namespace {
 
 using Host = Kokkos::DefaultHostExecutionSpace;
-
-struct Ring {
-  int rank = 0;
-  int size = 1;
-
-  Ring() {
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-  }
-  [[nodiscard]] int next() const { return (rank + 1) % size; }
-  [[nodiscard]] int previous() const { return (rank + size - 1) % size; }
-};
-
-/// The slowest rank's time for `steps` calls, and for all that they leave pending.
-template <class Step>
-double seconds_for(int steps, const Step& step) {
-  Kokkos::fence();
-  MPI_Barrier(MPI_COMM_WORLD);
-  const Kokkos::Timer timer;
-  for (int i = 0; i < steps; ++i) step();
-  Kokkos::fence();
-  double seconds = timer.seconds();
-  MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-  return seconds;
-}
-
-template <class Step>
-void time_on_all_ranks(benchmark::State& state, int steps, const Step& step) {
-  seconds_for(steps, step);
-  for ([[maybe_unused]] auto iteration : state) state.SetIterationTime(seconds_for(steps, step));
-  count_steps(state, steps);
-}
 
 /// A step is a round trip, in which each rank adds one to the message's first byte.
 void ping_pong(benchmark::State& state, bool seira) {
@@ -71,6 +38,53 @@ void ping_pong(benchmark::State& state, bool seira) {
   require(state, message(0) == expected);
 }
 
+/// One small exchange, while receives with other tags are pending.
+void beside_pending(benchmark::State& state, bool seira) {
+  const Ring ring;
+  const auto pending = static_cast<int>(state.range(0));
+  const auto instance = make_instance<Host>("pending");
+  const Communicator comm(instance, MPI_COMM_WORLD);
+  const auto in = make_view<int*>(instance, "in", pending + 1);
+  const auto out = make_view<int>(instance, "out");
+  std::vector<Request> requests;
+  std::vector<MPI_Request> handles(pending, MPI_REQUEST_NULL);
+  for (int tag = 0; tag < pending; ++tag) {
+    if (seira) requests.push_back(comm.irecv(Kokkos::subview(in, tag), ring.previous(), tag));
+    if (!seira)
+      MPI_Irecv(&in(tag), 1, MPI_INT, ring.previous(), tag, MPI_COMM_WORLD, &handles[tag]);
+  }
+  const auto last = Kokkos::subview(in, pending);
+  time_on_all_ranks(state, 500, [&] {
+    ++out();
+    if (seira) return comm.sendrecv(out, ring.next(), last, ring.previous(), pending).wait();
+    MPI_Sendrecv(out.data(), 1, MPI_INT, ring.next(), pending, last.data(), 1, MPI_INT,
+                 ring.previous(), pending, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  });
+  for (int tag = 0; tag < pending; ++tag) {
+    if (seira) requests.push_back(comm.isend(out, ring.next(), tag));
+    if (!seira) MPI_Send(out.data(), 1, MPI_INT, ring.next(), tag, MPI_COMM_WORLD);
+  }
+  wait_all(requests);
+  MPI_Waitall(pending, handles.data(), MPI_STATUSES_IGNORE);
+  require(state, std::count(in.data(), in.data() + in.size(), out()) == pending + 1);
+}
+
+enum class Sum : std::uint8_t { Variable, View, Checked, Mpi };
+
+void allreduce(benchmark::State& state, Sum way) {
+  const auto instance = make_instance<Host>("allreduce");
+  const Communicator comm(instance, MPI_COMM_WORLD, {.check_collectives = way == Sum::Checked});
+  const auto own = make_view<double>(instance, "own");
+  const auto sum = make_view<double>(instance, "sum");
+  time_on_all_ranks(state, 2000, [&] {
+    ++own();
+    if (way == Sum::View) return comm.allreduce(own, sum).wait();
+    if (way != Sum::Mpi) return comm.allreduce(own(), sum());
+    MPI_Allreduce(own.data(), sum.data(), 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  });
+  require(state, sum() == own() * comm.size());
+}
+
 struct Increment {
   Kokkos::View<double*> from;
   Kokkos::View<double*> to;
@@ -94,7 +108,8 @@ struct Interior {
 class Halo {
  public:
   explicit Halo(int count, bool device_wait = false)
-      : comm(instance, MPI_COMM_WORLD, {.device_wait = device_wait, .gpu_aware = false}),
+      : comm(instance, MPI_COMM_WORLD,
+             {.device_wait = device_wait, .gpu_aware = false, .self_by_transport = true}),
         edge(make_view<double*>(instance, "edge", count)),
         halo(make_view<double*>(instance, "halo", count)),
         m_out("out", count),
@@ -117,6 +132,24 @@ class Halo {
   void boundary() {
     parallel_for(instance, "boundary", edge.size(), Increment{halo, edge});
     ++m_steps;
+  }
+
+  [[nodiscard]] Exchange<Exec> planned() const {
+    const Exchange exchange(comm);
+    exchange.add_send(edge, m_ring.next());
+    exchange.add_receive(halo, m_ring.previous());
+    return exchange;
+  }
+
+  /// So many steps as one program.
+  [[nodiscard]] auto loop(int steps) {
+    const Exchange exchange = planned();
+    const auto step = sequence(exchange.start_stage(), exchange.wait_stage(),
+                               stage("boundary", edge.size(), Increment{halo, edge}));
+    return [this, steps, program = prepare(instance, "loop", repeat(steps, step))] {
+      program.run();
+      m_steps += steps;
+    };
   }
 
   [[nodiscard]] bool right() const {
@@ -203,6 +236,21 @@ void halo_step(benchmark::State& state, Way way) {
   require(state, halo.right());
 }
 
+/// What `halo_step` does without an interior, but by an `Exchange`.
+void planned_step(benchmark::State& state, bool in_program) {
+  Halo halo(static_cast<int>(state.range(0) / sizeof(double)));
+  if (in_program) {
+    const int steps = state.range(0) > 4096 || halo.comm.size() > 1 ? 20 : 500;
+    time_on_all_ranks(state, 1, halo.loop(steps), steps);
+  } else {
+    time_on_all_ranks(state, 20, [&, exchange = halo.planned()] {
+      halo.instance.wait(exchange.start(halo.instance));
+      halo.boundary();
+    });
+  }
+  require(state, halo.right());
+}
+
 void sizes(benchmark::internal::Benchmark* benchmark) {
   manual_time(benchmark->Arg(8)->Arg(8 << 20)->Iterations(5));
 }
@@ -212,6 +260,14 @@ void face(benchmark::internal::Benchmark* benchmark) {
 
 BENCHMARK_CAPTURE(ping_pong, seira, true)->Apply(sizes);
 BENCHMARK_CAPTURE(ping_pong, mpi, false)->Apply(sizes);
+BENCHMARK_CAPTURE(beside_pending, seira, true)->Apply(manual_time)->Arg(4000)->Iterations(5);
+BENCHMARK_CAPTURE(beside_pending, mpi, false)->Apply(manual_time)->Arg(4000)->Iterations(5);
+BENCHMARK_CAPTURE(allreduce, variable, Sum::Variable)->Apply(manual_time)->Iterations(5);
+BENCHMARK_CAPTURE(allreduce, view, Sum::View)->Apply(manual_time)->Iterations(5);
+BENCHMARK_CAPTURE(allreduce, checked, Sum::Checked)->Apply(manual_time)->Iterations(5);
+BENCHMARK_CAPTURE(allreduce, mpi, Sum::Mpi)->Apply(manual_time)->Iterations(5);
+BENCHMARK_CAPTURE(planned_step, program, true)->Apply(sizes);
+BENCHMARK_CAPTURE(planned_step, calls, false)->Apply(sizes);
 BENCHMARK_CAPTURE(post_exchange, seira, true)->Apply(manual_time)->Iterations(10);
 BENCHMARK_CAPTURE(post_exchange, fence, false)->Apply(manual_time)->Iterations(10);
 BENCHMARK_CAPTURE(halo_step, seira, Way::Seira)->Apply(face);

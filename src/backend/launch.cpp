@@ -44,9 +44,13 @@ int TeamLaunch<Gpu::Exec>::resident_teams(const Gpu::Exec& exec, const KernelCal
     Gpu::check(SEIRA_IMPL_GPU(OccupancyMaxActiveBlocksPerMultiprocessor)(&each, call.entry, threads,
                                                                          Gpu::shared_bytes(call)),
                "compute a kernel's occupancy");
-    teams = std::max(1, each) * Gpu::properties(exec).multiProcessorCount;
+    teams = std::max(1, each) * multiprocessors(exec);
   }
   return teams;
+}
+
+int TeamLaunch<Gpu::Exec>::multiprocessors(const Gpu::Exec& exec) {
+  return Gpu::properties(exec).multiProcessorCount;
 }
 
 void TeamLaunch<Gpu::Exec>::launch(const Gpu::Exec& exec, const std::string& label,

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "engine.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <chrono>
 #include <iostream>
+
+#include "courier.hpp"
 
 namespace Seira::Impl {
 namespace {
@@ -45,11 +49,19 @@ void Engine::start(const Call& call) {
 
 void Engine::require_running(const Call& call) const {
   if (const char* const cause = m_stopped.load()) call.fail(cause);
-  if (m_thread_level >= MPI_THREAD_SERIALIZED) return;
+  require_thread(call);
+}
+
+void Engine::require_thread(const Call& call) const {
+  if (!may_call_mpi())
+    call.fail("MPI was initialized for its main thread alone; ask for MPI_THREAD_MULTIPLE");
+}
+
+bool Engine::may_call_mpi() const noexcept {
+  if (m_thread_level >= MPI_THREAD_SERIALIZED || m_stopped != nullptr) return true;
   int main_thread = 0;
   MPI_Is_thread_main(&main_thread);
-  if (main_thread == 0)
-    call.fail("MPI was initialized for its main thread alone; ask for MPI_THREAD_MULTIPLE");
+  return main_thread != 0;
 }
 
 void Engine::adopt(const std::shared_ptr<Connection>& connection) {
@@ -61,12 +73,10 @@ void Engine::adopt(const std::shared_ptr<Connection>& connection) {
 
 void Engine::add(const std::shared_ptr<Transfer>& transfer) {
   const bool needs_gpu = transfer->needs_gpu();
-  // A host's send can leave at once. A receive is left to its wait, which probes for it anyway.
+  // A host's send can leave at once.
   if (const std::unique_lock lock(m_drive, std::try_to_lock); lock && !needs_gpu && !m_asleep) {
     take_posted();
-    m_held.clear();
-    for (const auto& each : m_active) each->start(m_held, Transfer::Nothing);
-    m_active.emplace_back(transfer)->start(m_held, Transfer::Sends);
+    m_traffic.admit(transfer);
     return;
   }
   const std::lock_guard lock(m_exchange);
@@ -78,44 +88,37 @@ void Engine::add(const std::shared_ptr<Transfer>& transfer) {
 
 void Engine::take_posted() {
   if (!m_any_posted) return;
-  const std::lock_guard lock(m_exchange);
-  std::ranges::move(m_posted, std::back_inserter(m_active));
-  m_posted.clear();
-  m_any_posted = false;
-}
-
-bool Engine::drive(bool may_use_gpu) {
-  take_posted();
-  may_use_gpu = may_use_gpu && std::ranges::none_of(m_active, &Transfer::holds_a_stream);
-  m_held.clear();
-  for (const auto& transfer : m_active) {
-    transfer->start(m_held, Transfer::All);
-    transfer->advance();
-    if (!may_use_gpu || !transfer->arrived() || !transfer->claim_delivery()) continue;
-    try {
-      transfer->deliver(nullptr);
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the transfer keeps the error
-    }
+  Traffic::Transfers posted;
+  {
+    const std::lock_guard lock(m_exchange);
+    posted.swap(m_posted);
+    m_any_posted = false;
   }
-  return std::erase_if(m_active, [this](const std::shared_ptr<Transfer>& transfer) {
-           if (!transfer->done()) return false;
-           const std::lock_guard lock(m_exchange);
-           m_unloaded.push_back(transfer->unload());
-           m_any_unloaded.store(true, std::memory_order_release);
-           transfer->settle();
-           if (!transfer->failed()) return true;
-           std::erase_if(m_failed, [](const auto& each) { return each->error_seen.load(); });
-           m_failed.push_back(transfer);
-           return true;
-         }) > 0;
+  for (auto& transfer : posted) m_traffic.admit(std::move(transfer));
 }
 
-void Engine::poll(Transfer& transfer) {
+bool Engine::drive() {
+  take_posted();
+  m_traffic.step(m_done);
+  if (m_done.empty()) return false;
+  const std::lock_guard lock(m_exchange);
+  for (const auto& transfer : m_done) {
+    std::shared_ptr<Cargo> cargo = transfer->unload();
+    (cargo->spent ? m_unloaded : m_abandoned_cargo).push_back(std::move(cargo));
+    m_any_unloaded.store(!m_unloaded.empty(), std::memory_order_release);
+    if (transfer->failed()) {
+      std::erase_if(m_failed, [](const auto& each) { return each->error_seen.load(); });
+      m_failed.push_back(transfer);
+    }
+    transfer->settle();
+  }
+  m_done.clear();
+  return true;
+}
+
+void Engine::poll() {
   m_driven.store(true, std::memory_order_relaxed);
-  if (const std::unique_lock lock(m_drive, std::try_to_lock); lock && m_stopped == nullptr)
-    drive(true);
-  if (transfer.arrived() && !transfer.done() && transfer.claim_delivery())
-    transfer.deliver(nullptr);
+  if (const std::unique_lock lock(m_drive, std::try_to_lock); lock && m_stopped == nullptr) drive();
 }
 
 bool Engine::gate(const std::shared_ptr<Transfer>& transfer, Queue& queue, const Call& call) {
@@ -124,7 +127,7 @@ bool Engine::gate(const std::shared_ptr<Transfer>& transfer, Queue& queue, const
   if (!transfer->on_stream) {
     // The lock keeps the engine's thread from being inside a GPU call when the stream stops.
     std::unique_lock drive_lock(m_drive);
-    if (!transfer->gate(queue, source->outcome(), call, drive_lock)) return false;
+    if (!transfer->gate(m_traffic, queue, source->outcome(), call, drive_lock)) return false;
   }
   const auto log = std::make_shared<FailureLog>();
   log->set_source(std::move(source));
@@ -165,14 +168,14 @@ void Engine::run() {
     std::unique_lock drive_lock(m_drive, std::try_to_lock);
     const bool driven = m_driven.exchange(false) || !drive_lock;
     if (driven || m_any_posted) last_change = Clock::now();
-    if (!driven && drive(true)) last_change = Clock::now();
+    if (!driven && drive()) last_change = Clock::now();
     const bool quiet = Clock::now() - last_change > 100ms;
 
     std::unique_lock lock(m_exchange);
     if (m_stopped != nullptr) return;
     if (drive_lock && m_posted.empty()) {
-      m_urgent = std::ranges::any_of(m_active, &Transfer::needs_gpu);
-      m_asleep = quiet && m_active.empty();
+      m_urgent = m_traffic.needs_gpu();
+      m_asleep = quiet && m_traffic.transfers().empty();
     }
     if (drive_lock) drive_lock.unlock();
     if (m_asleep) {
@@ -189,23 +192,19 @@ void Engine::run() {
 // Giving up on one transfer may release a stream, behind which others wait for their data.
 void Engine::finish_or_abandon() {
   take_posted();
-  for (auto last_change = Clock::now(); !m_active.empty(); std::this_thread::yield()) {
-    if (drive(true)) last_change = Clock::now();
+  for (auto last_change = Clock::now(); !m_traffic.transfers().empty(); std::this_thread::yield()) {
+    if (drive()) last_change = Clock::now();
     const auto waited = Clock::now() - last_change;
-    const auto given_up = std::erase_if(m_active, [&](const std::shared_ptr<Transfer>& transfer) {
+    for (const auto& transfer : m_traffic.transfers()) {
       if (waited < std::chrono::nanoseconds(transfer->connection().timeout_ns) ||
-          transfer->waits_for_data())
-        return false;
-      transfer->abandon();
-      m_failed.push_back(transfer);
-      // MPI or the GPU may still touch its memory, so that is kept for good.
-      m_abandoned.push_back(transfer->unload());
-      transfer->settle();
-      return true;
-    });
-    if (given_up > 0) last_change = Clock::now();
+          transfer->waits_for_data(0))
+        continue;
+      m_traffic.abandon(*transfer);
+      m_abandoned.push_back(transfer);
+    }
   }
-  for (const auto& cargo : m_abandoned) cargo->connection->comm = MPI_COMM_NULL;
+  m_traffic.free_requests();
+  for (const auto& cargo : m_abandoned_cargo) cargo->connection->keep_for_good();
 }
 
 void Engine::shut_down(const char* cause) {
@@ -220,6 +219,7 @@ void Engine::shut_down(const char* cause) {
     const std::lock_guard lock(m_drive);
     finish_or_abandon();
   }
+  Courier::get().shut_down();
   for (const auto& transfer : m_failed) {
     if (!transfer->error_seen)
       std::cerr << "Seira: no wait saw this failure before finalize:\n"
@@ -229,6 +229,17 @@ void Engine::shut_down(const char* cause) {
   for (const std::weak_ptr<Connection>& each : m_connections) {
     if (const auto connection = each.lock()) connection->close();
   }
+  close_nccl();
 }
 
 }  // namespace Seira::Impl
+
+#ifdef MPICH
+// MPICH turns its locks off before it deletes the attributes of MPI_COMM_SELF, so Seira's threads
+// must have left MPI by then. A tool that defines this function too is called next.
+extern "C" [[gnu::weak]] int MPI_Finalize() {  // NOLINT(readability-identifier-naming)
+  Seira::Impl::Engine::get().shut_down("MPI has been finalized");
+  const auto next = reinterpret_cast<int (*)()>(dlsym(RTLD_NEXT, "MPI_Finalize"));
+  return next != nullptr ? next() : PMPI_Finalize();
+}
+#endif

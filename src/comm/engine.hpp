@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "stream_failure.hpp"
+#include "traffic.hpp"
 
 namespace Seira::Impl {
 
@@ -22,6 +23,9 @@ class Engine {
   /// Throws unless MPI is running and the calling thread may use it.
   void start(const Call& call);
   void require_running(const Call& call) const;
+  void require_thread(const Call& call) const;
+  [[nodiscard]] bool may_call_mpi() const noexcept;
+  [[nodiscard]] int thread_level() const noexcept { return m_thread_level; }
   [[nodiscard]] bool threaded() const noexcept { return m_thread_level == MPI_THREAD_MULTIPLE; }
 
   /// Has a connection closed at shutdown.
@@ -31,7 +35,7 @@ class Engine {
   void add(const std::shared_ptr<Transfer>& transfer);
 
   /// Drives all transfers one step, unless another thread is doing so.
-  void poll(Transfer& transfer);
+  void poll();
 
   /// Holds a GPU queue, within an `Operation` on it; false if the transfer is complete already.
   bool gate(const std::shared_ptr<Transfer>& transfer, Queue& queue, const Call& call);
@@ -40,6 +44,9 @@ class Engine {
   /// plain View waits for the GPU.
   void release_cargo() noexcept;
 
+  /// Completes what is pending, stops Seira's threads, and frees all that needs MPI.
+  void shut_down(const char* cause);
+
  private:
   struct Gate {
     std::shared_ptr<FailureLog> log;
@@ -47,11 +54,10 @@ class Engine {
   };
 
   /// These need `m_drive`. `drive` tells whether a transfer completed.
-  bool drive(bool may_use_gpu);
+  bool drive();
   void finish_or_abandon();
   void take_posted();
   void run();
-  void shut_down(const char* cause);
 
   std::once_flag m_started;
   int m_thread_level = MPI_THREAD_SINGLE;
@@ -75,9 +81,11 @@ class Engine {
   std::atomic<bool> m_driven{false};
 
   std::mutex m_drive;
-  std::vector<std::shared_ptr<Transfer>> m_active;
-  std::vector<Channel> m_held;
-  std::vector<std::shared_ptr<Cargo>> m_abandoned;
+  Traffic m_traffic;
+  Traffic::Transfers m_done;
+  /// MPI or the GPU may still touch their memory, so these are kept for good.
+  Traffic::Transfers m_abandoned;
+  std::vector<std::shared_ptr<Cargo>> m_abandoned_cargo;
 };
 
 }  // namespace Seira::Impl

@@ -1,26 +1,33 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-// Starts a job's parts in MPI, for any number of bytes.
+// MPI's errors, and messages of any number of bytes.
 
 #include <Seira/comm/impl/job.hpp>
+#include <Seira/instance/impl/check_hooks.hpp>
 #include <string>
-#include <vector>
 
 namespace Seira::Impl {
 
 std::string mpi_error_text(int code);
 void check_mpi(int code, const Call& call);
 
-/// Why a receive failed whose message had `actual` bytes.
-std::string wrong_size(const Job& job, const std::string& actual);
+/// Why a receive failed whose message had so many bytes.
+std::string wrong_size(const Job& job, int source, std::int64_t bytes);
 
-/// Whether the MPI library says that it takes pointers to this kind of GPU's memory.
-bool mpi_takes_device_memory(const std::string& back_end);
+/// Hides Seira's own calls of MPI and its own waits, which the checker would take for the
+/// application's.
+class Unchecked : CheckScope {
+ public:
+  Unchecked() : CheckScope(checking ? Check::begin_silence() : nullptr) {}
+};
 
-/// `type` times `count` are `bytes`. A transfer that has started no longer needs it.
+/// `type` times `count` are `bytes`. A request that has been made no longer needs it.
 class Bytes {
  public:
+  /// Well within an `int`, also where MPI counts bytes in one.
+  static constexpr std::int64_t most_at_once = 1 << 30;
+
   explicit Bytes(std::int64_t bytes);
   Bytes(const Bytes&) = delete;
   Bytes& operator=(const Bytes&) = delete;
@@ -29,9 +36,5 @@ class Bytes {
   MPI_Datatype type = MPI_BYTE;
   int count = 1;
 };
-
-/// Returns MPI's code. `in` and `out` are dense host memory.
-int start_collective(MPI_Comm comm, int rank, int ranks, const Job& job, void* in, void* out,
-                     std::vector<MPI_Request>& requests);
 
 }  // namespace Seira::Impl

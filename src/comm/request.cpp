@@ -1,154 +1,123 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include <Seira/comm/communicator.hpp>
+#include <Seira/comm/request.hpp>
 
+#include <algorithm>
 #include <chrono>
+#include <exception>
 
 #include "engine.hpp"
 
 namespace Seira {
-namespace Impl {
-namespace {
-
-template <class Reached>
-void drive_until(Transfer& transfer, const Reached& reached, const Call& call) {
-  constexpr unsigned polls_per_query = 4096;
-  for (unsigned polls = 1; !reached(); ++polls) {
-    Engine::get().poll(transfer);
-    if (reached()) break;
-    if (polls % polls_per_query == 0) {
-      Engine::get().require_running(call);
-      (void)transfer.event().ready();  // throws if the GPU has faulted
-    }
-    if (polls > polls_per_query) std::this_thread::yield();
-  }
-}
-
-std::shared_ptr<const Check::Point> watch_transfer(Queue& queue, const Job& job,
-                                                   const TransferOptions& options,
-                                                   const Call& call) {
-  std::vector<Access> accesses;
-  for (const Message* const message : {&job.in, &job.out}) {
-    if (message->owner)
-      accesses.push_back(
-          {message->region(message->owner.get()), message == &job.out, message->label});
-  }
-  std::vector<std::shared_ptr<const Check::Point>> after;
-  std::ranges::transform(options.after, std::back_inserter(after), &Event::impl_point);
-  return Check::transfer(queue, call, std::move(accesses), options.data_ready, after);
-}
-
-/// For a complete transfer.
-void conclude(Transfer& transfer, const Label& label) {
-  Engine::get().release_cargo();
-  if (transfer.failed()) {
-    transfer.error_seen = true;
-    throw Error(transfer.error());
-  }
-  if (!finalized() && !transfer.event().empty()) transfer.event().wait(label);
-}
-
-}  // namespace
-
-Request post(const std::shared_ptr<Connection>& connection, Queue& queue, Job&& job,
-             const TransferOptions& options) {
-  const Label label = options.label.impl_or_else(job.in.owner ? job.in.label : job.out.label);
-  const Call call{job.name, label};
-  check_callable(&queue, call);
-  const ToolRegion region(call);
-  Engine& engine = Engine::get();
-  engine.require_running(call);
-  if (job.kind == Job::Exchange && job.to == MPI_PROC_NULL) job.in = {};
-  if (job.kind == Job::Exchange && job.from == MPI_PROC_NULL) job.out = {};
-  connection->check(job, call);
-
-  std::shared_ptr<Transfer> transfer;
-  {
-    const Operation operation(queue, call, Operation::Kind::Observes);
-    queue.refuse_capture(call);
-    auto end = checking ? watch_transfer(queue, job, options, call) : nullptr;
-    const CheckScope silent(checking ? Check::begin_silence() : nullptr);
-    transfer = std::make_shared<Transfer>(connection, queue, std::move(job), options, call);
-    transfer->end = std::move(end);
-    transfer->gates_on_a_gpu = connection->asked_for_stream_waits;
-    engine.add(transfer);
-  }
-  if (connection->facts.blocking)
-    drive_until(*transfer, [&] { return transfer->under_way(); }, call);
-  if (!engine.threaded()) engine.poll(*transfer);
-  return Request(std::move(transfer));
-}
-
-}  // namespace Impl
 
 Request::~Request() { Impl::Engine::get().release_cargo(); }
 
 bool Request::test() const {
-  if (!m_transfer) return true;
+  const auto& [pending, round, end, only_the_stream] = m_posting;
+  if (!pending) return true;
   const Label label = "Seira::Request::test";
   const Impl::Call call{"Request::test", label};
-  if (!m_transfer->settled()) {
+  if (!pending->settled(round)) {
     Impl::check_callable(nullptr, call);
-    Impl::Engine::get().require_running(call);
-    Impl::Engine::get().poll(*m_transfer);
+    Impl::Engine::get().require_thread(call);
+    bool driven = false;
+    pending->poll(round, driven);
   }
-  if (!m_transfer->settled()) return false;
-  if (Impl::checking) Impl::Check::reached(m_transfer->end);
-  Impl::conclude(*m_transfer, label);
+  if (!pending->settled(round)) return false;
+  if (Impl::checking) Impl::Check::reached(end);
+  pending->conclude(round, label);
   return true;
 }
 
-void Request::wait(const Label& label) const {
-  if (!m_transfer) return;
+void Request::wait(const Label& label) const { (void)received(label); }
+
+Received Request::received(const Label& label) const {
+  const auto& [pending, round, end, only_the_stream] = m_posting;
+  if (!pending) return {MPI_PROC_NULL, 0};
   const Impl::Call call{"Request::wait", label};
   Impl::check_callable(nullptr, call);
-  if (!m_transfer->settled()) Impl::Engine::get().require_running(call);
-  const Impl::CheckScope checked(
-      Impl::checking ? Impl::Check::begin_wait(nullptr, m_transfer->end, call) : nullptr);
-  Impl::drive_until(*m_transfer, [&] { return m_transfer->settled(); }, call);
-  Impl::conclude(*m_transfer, label);
+  if (!pending->settled(round)) Impl::Engine::get().require_thread(call);
+  const Impl::CheckScope checked(Impl::checking ? Impl::Check::begin_wait(nullptr, end, call)
+                                                : nullptr);
+  return Impl::wait_on_host(*pending, round, call);
 }
 
 void Request::on_completion(Callback callback) const {
   const Label label = "";
   const Impl::Call call{"Request::on_completion", label};
-  if (m_transfer && !Impl::Engine::get().threaded())
+  if (m_posting.pending && !Impl::Engine::get().threaded())
     call.fail("a callback needs MPI_THREAD_MULTIPLE, since another thread drives the transfer");
   const auto test = [request = *this] {
-    const Impl::Transfer* const transfer = request.m_transfer.get();
-    if (transfer == nullptr || transfer->settled()) return request.test();
-    // One poll drives all transfers, so a round over many takes only a few.
+    const Impl::Posting& own = request.m_posting;
+    if (!own.pending || own.pending->settled(own.round)) return request.test();
+    // One step of the engine drives all transfers, so a round over many takes only a few.
     using Clock = std::chrono::steady_clock;
-    thread_local Clock::time_point next_poll;
-    if (transfer->arrived() || Clock::now() >= next_poll) {
-      const auto begin = Clock::now();
-      Impl::Engine::get().poll(*request.m_transfer);
-      (void)transfer->event().ready();  // throws if the GPU has faulted
-      next_poll = Clock::now() + (Clock::now() - begin);
+    thread_local Clock::time_point next_step;
+    const auto begin = Clock::now();
+    const bool is_early = begin < next_step;
+    bool driven = is_early;
+    own.pending->poll(own.round, driven);
+    if (driven && !is_early) {
+      own.pending->require_sound_gpu();
+      next_step = Clock::now() + (Clock::now() - begin);
     }
     return false;
   };
-  Impl::watch({m_transfer.get(), 0, test, std::move(callback)}, call);
+  Impl::watch({m_posting.pending.get(), m_posting.round, test, std::move(callback)}, call);
 }
 
 void Request::impl_order_before(Impl::Queue& queue, const Impl::Call& call) const {
   Impl::check_callable(&queue, call);
-  if (!m_transfer) return;
-  const bool only_the_stream = Impl::checking && m_transfer->gates_on_a_gpu;
+  if (!m_posting.pending) return;
+  const bool only_the_stream = Impl::checking && m_posting.orders_only_the_stream;
   if (only_the_stream) {
     const Impl::Operation operation(queue, call, Impl::Operation::Kind::Observes);
-    Impl::Check::follow(queue, m_transfer->end, &call);
+    Impl::Check::follow(queue, m_posting.end, &call);
   }
   const Impl::CheckScope silent(only_the_stream ? Impl::Check::begin_silence() : nullptr);
-  if (queue.stream().asynchronous() && (m_transfer->on_stream || m_transfer->device_wait)) {
-    const Impl::Operation operation(queue, call);
-    queue.refuse_capture(call);
-    if (Impl::Engine::get().gate(m_transfer, queue, call)) {
-      Impl::wait_event(queue, m_transfer->event(), call);
-      return;
+  if (!m_posting.pending->order_before(m_posting.round, queue, call)) wait(call.label);
+}
+
+std::optional<Finished> wait_any(std::span<Request> requests, const Label& label) {
+  const Impl::Call call{"wait_any", label};
+  Impl::check_callable(nullptr, call);
+  const auto for_each_pending = [&](const auto& work) {
+    for (const Request& request : requests) {
+      const Impl::Posting& posting = request.impl_posting();
+      if (posting.pending) work(*posting.pending, posting.round);
+    }
+  };
+  for (Impl::Patience patience(call);;) {
+    bool any = false;
+    for (std::size_t index = 0; index < requests.size(); ++index) {
+      const Impl::Posting& posting = requests[index].impl_posting();
+      any = any || posting.pending;
+      if (posting.pending && posting.pending->settled(posting.round))
+        return Finished{index, std::exchange(requests[index], {}).received(label)};
+    }
+    if (!any) return {};
+    Impl::Engine::get().require_thread(call);
+    bool driven = false;
+    for_each_pending([&](Impl::Pending& pending, auto round) { pending.poll(round, driven); });
+    if (patience.pause())
+      for_each_pending(
+          [&](Impl::Pending& pending, auto round) { patience.review(pending, round); });
+  }
+}
+
+void wait_all(std::span<const Request> requests, const Label& label) {
+  std::exception_ptr first;
+  for (const Request& request : requests) {
+    try {
+      request.wait(label);
+    } catch (const Error&) {
+      // A wait that has timed out ends this one, or a lost rank would cost a timeout a request.
+      const Impl::Posting& posting = request.impl_posting();
+      if (!posting.pending->settled(posting.round)) throw;
+      if (!first) first = std::current_exception();
     }
   }
-  wait(call.label);
+  if (first) std::rethrow_exception(first);
 }
 
 }  // namespace Seira

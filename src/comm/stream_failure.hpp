@@ -28,9 +28,15 @@ class StreamFailure final : public FailureSource {
   }
 
   void drain(std::vector<Failure>& failures) override {
-    if (!ended() || std::exchange(m_drained, true)) return;
-    // A gate also opens when an earlier one for the same message has timed out.
-    if (!m_transfer->arrived() || (!m_transfer->on_stream && read_outcome() == GateTimedOut)) {
+    // NCCL may release the stream before the engine has seen its fault.
+    const Word fault = ended() ? 0 : m_transfer->stream_fault();
+    if ((!ended() && fault == 0) || std::exchange(m_drained, true)) return;
+    if (fault != 0) {
+      m_transfer->error_seen = true;
+      failures.push_back({1, m_transfer->describe(explain_transfer_fault(fault))});
+    } else if (!m_transfer->arrived() ||
+               (!m_transfer->on_stream && read_outcome() == GateTimedOut)) {
+      // A gate also opens when an earlier one for the same message has timed out.
       failures.push_back(
           {1, m_transfer->describe(
                   "a stream timed out waiting for the transfer, and went on without it")});

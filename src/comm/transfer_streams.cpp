@@ -12,9 +12,11 @@ struct MoveElement {
   char* view;
   char* dense;
   std::int64_t bytes;
+  std::int64_t count;
   Direction direction;
 
   KOKKOS_FUNCTION void operator()(std::int64_t in_dense, std::int64_t in_view) const {
+    if (in_dense >= count) return;
     char* const packed = dense + in_dense * bytes;
     char* const element = view + in_view * bytes;
     char* const to = direction == Direction::Pack ? packed : element;
@@ -60,28 +62,20 @@ struct HoldStream {
   }
 };
 
-template <class Kernel>
-void launch_on(Queue& queue, const char* label, std::int64_t count, const Kernel& kernel,
-               const Call& call) {
-  const Operation operation(queue, call);
-  const TransferExec& exec = static_cast<StreamOn<TransferExec>&>(queue.stream()).exec();
-  Kokkos::parallel_for(label, policy_on(exec, LongRange<TransferExec>(0, count), call), kernel);
-}
+}  // namespace
 
 Instance<TransferExec> open_private_instance(int device, const Call& call) {
   return InstanceAccess::open<TransferExec>(Origin::Private,
                                             {.device = device, .high_priority = true}, call);
 }
 
-}  // namespace
-
-void move_here(const Message& message, void* dense, Direction direction) {
+void move_here(const Message& message, std::int64_t count, void* dense, Direction direction) {
   if (message.box.contiguous()) {
     std::memcpy(direction == Direction::Pack ? dense : message.data,
-                direction == Direction::Pack ? message.data : dense, message.bytes());
+                direction == Direction::Pack ? message.data : dense, count * message.element);
   } else {
-    apply_here(message.box,
-               MoveElement{message.data, static_cast<char*>(dense), message.element, direction});
+    apply_here(message.box, MoveElement{message.data, static_cast<char*>(dense), message.element,
+                                        count, direction});
   }
 }
 
@@ -92,21 +86,21 @@ TransferStreams::TransferStreams(int device, const Call& call)
   Message strided;
   strided.data = reinterpret_cast<char*>(m_one.data());
   strided.box = {1, {{1, 1, 2}}};
-  move(prompt(), strided, m_one.data() + 1, Direction::Pack, call);
+  move(prompt(), strided, 1, m_one.data() + 1, Direction::Pack, call);
   gate(prompt(), m_one.data(), m_one.data() + 2, m_one.data() + 2, 0, call);
   prompt().fence(call);
 }
 
-void TransferStreams::move(Queue& queue, const Message& message, void* dense, Direction direction,
-                           const Call& call) {
+void TransferStreams::move(Queue& queue, const Message& message, std::int64_t count, void* dense,
+                           Direction direction, const Call& call) {
   if (message.box.contiguous()) {
     const Operation operation(queue, call);
     copy_bytes(queue.stream(), direction == Direction::Pack ? dense : message.data,
-               direction == Direction::Pack ? message.data : dense, message.bytes());
+               direction == Direction::Pack ? message.data : dense, count * message.element);
     return;
   }
   const StripKernel<MoveElement, 1> kernel{
-      message.box, {message.data, static_cast<char*>(dense), message.element, direction}};
+      message.box, {message.data, static_cast<char*>(dense), message.element, count, direction}};
   launch_on(queue, "Seira::Communicator::move", kernel.strips(), kernel, call);
 }
 

@@ -21,6 +21,12 @@ struct UseOrder::Mark {
   NativeEvent event;
 };
 
+bool UseOrder::is_idle() {
+  const std::unique_lock lock(m_mutex, std::try_to_lock);
+  return lock &&
+         (!m_last || m_last->event == nullptr || m_last->queue->stream().ready(m_last->event));
+}
+
 OrderedUse::OrderedUse(Queue& queue, std::vector<UseOrder*> objects, const Call& call, bool changes)
     : m_queue(queue), m_operation(queue, call), m_objects(std::move(objects)) {
   if (changes) queue.refuse_capture(call);

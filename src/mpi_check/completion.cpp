@@ -49,7 +49,7 @@ class Handles {
 extern "C" {
 
 int MPI_Start(MPI_Request* request) {
-  if (checking) start_again(SEIRA_IMPL_MPI_CALL, std::span(request, 1));
+  if (checking && !Check::silent()) start_again(SEIRA_IMPL_MPI_CALL, std::span(request, 1));
   return PMPI_Start(request);
 }
 

@@ -21,7 +21,7 @@ struct Transmission {
 };
 
 int keep_persistent(int code, const MPI_Request* request, const Transmission& message) {
-  if (!checking || code != MPI_SUCCESS) return code;
+  if (!checking || Check::silent() || code != MPI_SUCCESS) return code;
   Buffers buffers;
   message(buffers);
   keep_for_starts(*request, std::move(buffers));

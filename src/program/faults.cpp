@@ -2,6 +2,8 @@
 #include <Seira/impl/call.hpp>
 #include <Seira/program/impl/faults.hpp>
 
+#include <bit>
+
 namespace Seira::Impl {
 
 std::string cause_in(const ShortText& label, const FaultDetails& details) {
@@ -18,6 +20,9 @@ std::string cause_in(const ShortText& label, const FaultDetails& details) {
     case ProgramFault::ImpurePredicate:
       return "two teams got different results from a predicate that is marked as pure, or read "
              "different counts just after it";
+    case ProgramFault::Explained:
+      return "in stage " + name + ", " +
+             std::bit_cast<Explain>(details.other)(static_cast<Word>(details.detail));
   }
   return "in stage " + name + ", " + cause_of(details);
 }

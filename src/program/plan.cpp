@@ -42,6 +42,11 @@ class FusedLayout {
     if (unfit != nullptr) return;
     kernel.resident_teams = limits.resident_teams(shape, kernel.footprint.scratch[0]);
     kernel.teams = std::min(kernel.resident_teams, kernel.footprint.affordable_teams());
+    if (survey.waiting_processes > 0) {
+      const int share = limits.waiting_teams(survey.waiting_processes);
+      is_cramped = limits.subgroup > 1 && share < std::min<std::int64_t>(widest, kernel.teams);
+      kernel.teams = std::min(kernel.teams, share);
+    }
     kernel.reserve = static_cast<int>(std::min<std::int64_t>(widest, kernel.teams));
     if (limits.subgroup > 1 && !kernel.footprint.unknown_count) kernel.teams = kernel.reserve;
   }
@@ -49,6 +54,8 @@ class FusedLayout {
   KernelPlan kernel;
   /// The first stage whose scratch does not fit.
   const AnyStage* unfit = nullptr;
+  /// It could use more teams, but must leave the GPU room while it waits.
+  bool is_cramped = false;
 
   /// Only for comparing one team size with another.
   [[nodiscard]] double time() const {
@@ -63,12 +70,15 @@ class FusedLayout {
   [[nodiscard]] double loss(double launch) const {
     return sum([&](const AnyStage& stage, Load load) {
       if (stage.is_ordered) {
-        const bool is_long = load.ordered_threads > most_fused_ordered_fill * m_concurrency;
+        const double room = is_cramped ? kernel.teams * kernel.shape.threads()
+                                       : most_fused_ordered_fill * m_concurrency;
+        const bool is_long = load.ordered_threads > room;
         return is_long ? Assumed::ordered_loss : -launch;
       }
       const double rounds = std::ceil(load.tasks / kernel.teams);
       const double fewest = std::ceil(load.tasks * kernel.shape.threads() / m_concurrency);
-      const double lost = Assumed::loss_by_occupancy * std::max(0.0, rounds - fewest) +
+      const double lost = (is_cramped ? Assumed::round : Assumed::loss_by_occupancy) *
+                              std::max(0.0, rounds - fewest) +
                           Assumed::loss_by_fixed_shares * std::max(0.0, rounds - 1);
       return lost - std::max(0.0, launch - Assumed::round * fewest) -
              (load.reduces ? Assumed::end_of_reduction : 0);
@@ -98,10 +108,8 @@ class FusedLayout {
 /// The best layout, in which the stages then are. Without one, `obstacle` says why.
 std::optional<FusedLayout> fuse(const Survey& survey, const KernelLimits& limits,
                                 std::string& obstacle) {
-  if (survey.first_foreign) {
-    obstacle = "stage \"" + survey.first_foreign->str() + "\" is a submit_stage";
-    return {};
-  }
+  obstacle = survey.foreign_stage;
+  if (!obstacle.empty()) return {};
   TeamNeeds needs;
   for (const AnyStage& stage : survey.stages) {
     needs.add(stage.needs);
@@ -129,10 +137,10 @@ std::optional<FusedLayout> fuse(const Survey& survey, const KernelLimits& limits
         "the scratch of stage \"" + best.unfit->label->str() + "\" is more than its team can have";
     return {};
   }
-  if (limits.subgroup == 1 || !needs.any_team() || best.kernel.footprint.unknown_count ||
-      best.kernel.teams <= teams_for_unknown_count) {
+  const bool has_many_teams =
+      !best.kernel.footprint.unknown_count && best.kernel.teams > teams_for_unknown_count;
+  if (limits.subgroup == 1 || !needs.any_team() || !(has_many_teams || best.is_cramped))
     return best;
-  }
   for (const int threads : wider_teams) {
     if (threads > most) break;
     const FusedLayout wider(survey, limits, {threads, 1});
@@ -147,7 +155,8 @@ bool separate_is_faster(const Survey& survey, const FusedLayout& fused, const Ru
   // Only a kernel of its own is sure to suit any count. But where the device decides, the waits
   // that one kernel saves are worth more, as long as its teams can fill the GPU.
   if (fused.kernel.footprint.unknown_count &&
-      (!survey.has_decision || fused.kernel.shape.threads() < fewest_filling_threads)) {
+      (!survey.has_decision || fused.kernel.shape.threads() < fewest_filling_threads ||
+       fused.is_cramped)) {
     return true;
   }
   if (separate.as_graph) {
@@ -163,10 +172,12 @@ RunPlan plan_run(const Survey& survey, const KernelLimits& limits, RunMode wante
                  const Call& call) {
   if (wanted == RunMode::HostDriven) return {wanted};
   // Foreign work is not captured merely to keep the host from waiting.
-  const bool steered =
-      survey.has_decision || (survey.kernels > most_queued_launches && !survey.first_foreign);
-  const RunPlan separate{steered && !limits.has_graphs ? RunMode::HostDriven : RunMode::Separate,
-                         (steered || (prepared && survey.kernels > 1)) && limits.has_graphs};
+  const bool steered = survey.has_decision ||
+                       (survey.kernels > most_queued_launches && survey.foreign_stage.empty());
+  const bool has_graphs = limits.has_graphs && !survey.has_host_step;
+  const bool by_host = (steered && !has_graphs) || survey.host_waits;
+  const RunPlan separate{by_host ? RunMode::HostDriven : RunMode::Separate,
+                         (steered || (prepared && survey.kernels > 1)) && has_graphs};
   if (wanted == RunMode::Separate) return separate;
   if (wanted != RunMode::Automatic && wanted != RunMode::Fused) call.fail("there is no such mode");
 

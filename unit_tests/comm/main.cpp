@@ -3,6 +3,7 @@
 // finalizing.
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 
 #include "comm/support.hpp"
 
@@ -38,6 +39,13 @@ bool finalize_in_order(bool kokkos_first) {
   // No message comes for this one, which a finalize gives up on.
   const Ring<Kokkos::DefaultExecutionSpace> impatient({.timeout = std::chrono::milliseconds(50)});
   const Seira::Request unmatched = impatient.comm.irecv(impatient.zeros(1), ring.previous);
+  // So do an exchange that nothing waits for, and a program that may still be running.
+  const Seira::Exchange halo(ring.comm);
+  halo.add_send(ring.late(1 << 16, 0), ring.next);
+  halo.add_receive(ring.zeros(1 << 16), ring.previous);
+  Seira::run(ring.instance, "last",
+             Seira::repeat(20, Seira::sequence(halo.start_stage(), halo.wait_stage())));
+  const Seira::Request unwaited = halo.start(ring.instance);
   const auto given_up = [&] { return refused([&] { (void)unmatched.test(); }, "still pending"); };
   const auto post = [&] { (void)ring.comm.barrier(); };
   if (kokkos_first) {
@@ -47,8 +55,10 @@ bool finalize_in_order(bool kokkos_first) {
     return right;
   }
   MPI_Finalize();
+  unwaited.wait();
   const bool right =
       refused(post, "MPI has been finalized") && given_up() &&
+      refused([&] { (void)halo.start(ring.instance); }, "MPI has been finalized") &&
       ring.after(pending, in).back() == (1 << 16) + 4 &&
       refused([] { Ring<Kokkos::DefaultExecutionSpace>(); }, "MPI has been finalized");
   Kokkos::finalize();
@@ -69,6 +79,10 @@ int main(int argc, char** argv) {
   MPI_Init_thread(&argc, &argv, given("funneled") ? MPI_THREAD_FUNNELED : MPI_THREAD_MULTIPLE,
                   &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  // With these, NCCL lets the ranks share a GPU.
+  setenv("NCCL_HOSTID", ("seira-test-" + std::to_string(rank)).c_str(), 1);
+  setenv("NCCL_SOCKET_IFNAME", "lo", 0);
+  setenv("NCCL_IB_DISABLE", "1", 0);
   auto& listeners = testing::UnitTest::GetInstance()->listeners();
   const std::unique_ptr<testing::TestEventListener> silenced(
       rank == 0 ? nullptr : listeners.Release(listeners.default_result_printer()));

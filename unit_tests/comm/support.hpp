@@ -12,8 +12,8 @@ namespace Seira::Test {
 /// All ranks in a ring, on a new instance.
 template <class Exec>
 struct Ring {
-  explicit Ring(const CommunicatorOptions& options = {})
-      : comm(instance, MPI_COMM_WORLD, options) {}
+  explicit Ring(const CommunicatorOptions& options = {}, MPI_Comm ranks = MPI_COMM_WORLD)
+      : comm(instance, ranks, options) {}
 
   /// `first`, `first + 1` and so on, which a slow kernel has yet to write.
   [[nodiscard]] Vector<Exec, int> late(int count, int first) const {
@@ -45,7 +45,25 @@ struct Ring {
   int previous = (rank + size - 1) % size;
 };
 
+/// Passes `out` on to the next rank's `in`.
+template <class Exec>
+struct Relay {
+  Relay(const Ring<Exec>& ring, int count)
+      : out(ring.late(count, ring.rank)), in(ring.zeros(count)), halo(ring.comm, "relay") {
+    halo.add_send(out, ring.next);
+    halo.add_receive(in, ring.previous);
+  }
+
+  Vector<Exec, int> out;
+  Vector<Exec, int> in;
+  Exchange<Exec> halo;
+};
+
 inline const std::vector<CommunicatorOptions> both_waits = {
     {}, {.device_wait = true, .timeout = std::chrono::seconds(10)}};
+
+/// Where NCCL cannot serve, the second is MPI too, but one rank then sends to itself through it.
+inline const std::vector<CommunicatorOptions> both_transports = {
+    {}, {.transport = Transport::Nccl, .self_by_transport = true}};
 
 }  // namespace Seira::Test

@@ -21,6 +21,15 @@ SEIRA_TEST(CommErrors, BadArguments) {
               HasSubstr("the output has 4 elements"));
   EXPECT_THAT(error_of([&] { Communicator(ring.instance, MPI_COMM_NULL); }),
               HasSubstr("MPI_COMM_NULL"));
+  const auto gathering = [&](const std::vector<std::int64_t>& counts) {
+    return error_of([&] { (void)ring.comm.allgatherv(view, view, counts); });
+  };
+  EXPECT_THAT(gathering({}), HasSubstr("has 0 counts"));
+  EXPECT_THAT(gathering(std::vector<std::int64_t>(ring.size, -1)), HasSubstr("the count -1"));
+  EXPECT_THAT(gathering(std::vector<std::int64_t>(ring.size, 6)),
+              HasSubstr("5 elements, but its counts add up to"));
+  EXPECT_THAT(gathering(std::vector(ring.size, std::int64_t{1} << 31)),
+              HasSubstr("more than 2^31 - 1"));
   if (ring.size == 2) {
     EXPECT_THAT(error_of([&] { (void)ring.comm.alltoall(view, view); }),
                 HasSubstr("do not divide"));
@@ -71,6 +80,22 @@ SEIRA_TEST(CommErrors, RanksThatDisagreeOnACollective) {
                 (ring.rank == 0 ? ring.comm.barrier() : ring.comm.allreduce(one, one)).wait();
               }),
               HasSubstr("ranks differ"));
+
+  std::vector counts(ring.size, 1);
+  const auto all = ring.zeros(ring.size);
+  std::vector shifted = counts;
+  if (ring.rank == 0) shifted.back() = 2;
+  const auto longer = ring.zeros(ring.size + shifted.back() - 1);
+  EXPECT_THAT(error_of([&] { ring.comm.allgatherv(one, longer, shifted).wait(); }),
+              HasSubstr("differ in the counts"));
+  EXPECT_THAT(error_of([&] { ring.comm.alltoallv(longer, shifted, all, counts).wait(); }),
+              HasSubstr("not the count that its receiver expects"));
+  // One rank that asks for the check is enough.
+  const Ring<Exec> mixed({.check_collectives = ring.rank == 1});
+  EXPECT_THAT(error_of([&] { mixed.comm.allreduce(view, view).wait(); }),
+              HasSubstr("from 8 to 12 bytes"));
+  EXPECT_THAT(error_of([&] { (void)ring.comm.allreduce_stage(view, view); }),
+              HasSubstr("from 8 to 12 bytes"));
   ring.comm.barrier().wait();
 }
 

@@ -51,6 +51,26 @@ SEIRA_TEST(CommRaces, BuffersUsedBeforeTheirRequest) {
   }
 }
 
+SEIRA_TEST(CommRaces, AnExchangeOwnsItsReceivesButNotItsSends) {
+  if (!Impl::checking) GTEST_SKIP() << "needs SEIRA_CHECK=throw";
+  const Ring<Exec> ring;
+  const Ring<Exec> other;
+  const Relay relay(ring, 10);
+  const Request request = relay.halo.start(ring.instance);
+  Seira::deep_copy(ring.instance, relay.out, 1);
+  EXPECT_THAT(error_of([&] { (void)ring.after({}, relay.in); }), HasSubstr("ring.wait(request)"));
+  (void)ring.after(request, relay.in);
+
+  run(ring.instance, "both", sequence(relay.halo.start_stage(), relay.halo.wait_stage()));
+  for (const auto& view : std::vector{relay.in, relay.out})
+    EXPECT_THAT(error_of([&] { Seira::deep_copy(other.instance, view, 2); }),
+                HasSubstr("race on View"));
+  ring.instance.fence();
+  for (int round = 0; round < 200; ++round) ring.instance.wait(relay.halo.start(ring.instance));
+  EXPECT_LT(Impl::Check::retained(), 100U);
+  ring.instance.fence();
+}
+
 SEIRA_TEST(CommRaces, DataThatIsNotReadyAndAHostThatHasNotWaited) {
   if (!Impl::checking) GTEST_SKIP() << "needs SEIRA_CHECK=throw";
   const Ring<Exec> ring(both_waits[1]);

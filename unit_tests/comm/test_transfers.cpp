@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <optional>
+
 #include "comm/support.hpp"
 
 namespace Seira::Test {
 
-SEIRA_SUITE(CommReductions);
 SEIRA_SUITE(Transfers);
 
 SEIRA_TEST(Transfers, FieldReports21And23NoFenceAndNoDeadlock) {
@@ -94,6 +95,21 @@ void expect_collectives(const Ring<Exec>& ring) {
   for (int rank = 0; rank < n; ++rank) EXPECT_EQ(swapped[rank], 100 * rank + ring.rank);
   ring.comm.barrier().wait();
 
+  // Rank r has r elements to gather, and sends r + s to rank s.
+  const auto some = ring.zeros(n * (n - 1) / 2);
+  const auto own = ring.late(ring.rank, ring.rank * (ring.rank - 1) / 2);
+  EXPECT_TRUE(same(ring.after(ring.comm.allgatherv(own, some, counting(n, 0)), some),
+                   counting(some.size(), 0)));
+  const std::vector<int> counts = counting(n, ring.rank);
+  const auto uneven = ring.late(std::reduce(counts.begin(), counts.end()), 100 * ring.rank);
+  std::vector<int> expected;
+  for (int from = 0; from < n; ++from) {
+    const int before = from * ring.rank + ring.rank * (ring.rank - 1) / 2;
+    std::ranges::copy(counting(counts[from], 100 * from + before), std::back_inserter(expected));
+  }
+  EXPECT_TRUE(
+      same(ring.after(ring.comm.alltoallv(uneven, counts, uneven, counts), uneven), expected));
+
   const auto number = make_view<Kokkos::complex<double>>(ring.instance, "number");
   Seira::deep_copy(ring.instance, number, Kokkos::complex(1.0, -2.0));
   ring.instance.wait(ring.comm.allreduce(number, number));
@@ -104,7 +120,14 @@ void expect_collectives(const Ring<Exec>& ring) {
 
 SEIRA_TEST(Transfers, Collectives) {
   for (const CommunicatorOptions& options : both_waits) expect_collectives(Ring<Exec>(options));
+  expect_collectives(Ring<Exec>({.check_collectives = false}));
 }
+
+#ifdef SEIRA_TEST_NCCL
+constexpr bool built_with_nccl = true;
+#else
+constexpr bool built_with_nccl = false;
+#endif
 
 SEIRA_TEST(Transfers, NcclServesOrAllRanksFallBack) {
   const Ring<Exec> divided(
@@ -119,7 +142,7 @@ SEIRA_TEST(Transfers, NcclServesOrAllRanksFallBack) {
   EXPECT_THAT(
       ring.after(ring.comm.sendrecv(ring.late(2, 8), ring.next, every_other, ring.previous), in),
       ElementsAre(8, 0, 9, 0));
-  ASSERT_TRUE(on_gpu<Exec> || ring.comm.transport() == Transport::Mpi);
+  ASSERT_EQ(ring.comm.transport() == Transport::Nccl, on_gpu<Exec> && built_with_nccl);
   if (ring.comm.transport() == Transport::Mpi) GTEST_SKIP() << "NCCL does not serve here";
 
   EXPECT_THAT(error_of([&] { (void)ring.comm.isend(in, ring.next); }), HasSubstr("needs sendrecv"));
@@ -129,6 +152,54 @@ SEIRA_TEST(Transfers, NcclServesOrAllRanksFallBack) {
       error_of([&] { (void)ring.comm.broadcast(Kokkos::View<int, Kokkos::HostSpace>("host"), 0); }),
       HasSubstr("device memory alone"));
   expect_independent_of(ring.instance, [&] { ring.instance.wait(ring.comm.allreduce(in, in)); });
+}
+
+SEIRA_TEST(Transfers, NcclCommunicatorsShareOneOrderAndGoAtDifferentTimes) {
+  std::optional<Ring<Exec>> first(CommunicatorOptions{.transport = Transport::Nccl});
+  const Ring<Exec> second({.transport = Transport::Nccl});
+  const auto one = first->late(1 << 18, 1);
+  const auto other = second.late(1 << 18, 2);
+  const Request summed = first->comm.allreduce(one, one);
+  const Request passed = second.comm.sendrecv(other, second.next, other, second.previous);
+  EXPECT_EQ(second.after(passed, other).front(), 2);
+  EXPECT_EQ(second.after(summed, one).front(), second.size);
+  // The other ranks keep theirs until rank 0 has gone on without it.
+  if (second.rank == 0) first.reset();
+  second.comm.barrier().wait();
+}
+
+SEIRA_TEST(Transfers, NcclTimesOutWhenARankStaysAway) {
+  const Ring<Exec> ring({.transport = Transport::Nccl, .timeout = std::chrono::seconds(2)});
+  if (ring.comm.transport() != Transport::Nccl || ring.size == 1)
+    GTEST_SKIP() << "needs NCCL and two ranks";
+  const auto view = ring.zeros(4);
+  ring.comm.allreduce(view, view).wait();
+  if (ring.rank == 0) {
+    const Request alone = ring.comm.allreduce(view, view);
+    const auto other = make_instance<Exec>("other");
+    other.wait(alone);
+    EXPECT_THAT(error_of([&] { (void)ring.after(alone, view); }), HasSubstr("NCCL timed out"));
+    EXPECT_THAT(error_of([&] { other.fence(); }), HasSubstr("NCCL timed out"));
+    EXPECT_THAT(error_of([&] { alone.wait(); }), HasSubstr("NCCL timed out"));
+    EXPECT_THAT(error_of([&] { (void)ring.comm.barrier(); }), HasSubstr("NCCL timed out"));
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+SEIRA_TEST(Transfers, PostingOnAnotherInstance) {
+  const Ring<Exec> ring;
+  const Ring<Exec> other;
+  const auto in = other.zeros(100);
+  const Communicator<Exec> there = ring.comm.on(other.instance);
+  const Request sent = there.isend(other.late(100, ring.rank), ring.next, 3);
+  other.instance.fence();
+  // It is the same communicator, so the first handle receives the message.
+  EXPECT_TRUE(
+      same(other.after(ring.comm.irecv(in, ring.previous, 3), in), counting(100, ring.previous)));
+  sent.wait();
+  const auto late = other.late(100, 7);
+  EXPECT_TRUE(same(other.after(there.allreduce(late, in, Reduction::Max), in), counting(100, 7)));
+  ring.comm.on(Instance<Kokkos::DefaultHostExecutionSpace>()).barrier().wait();
 }
 
 SEIRA_TEST(Transfers, FieldReport24AllreduceBesideChurnAndAnOrderedKernel) {
@@ -182,28 +253,6 @@ SEIRA_TEST(Huge, MoreThanTwoToThe31Bytes) {
         right);
     EXPECT_EQ(right, count);
   }
-}
-
-SEIRA_TEST(CommReductions, OfVariablesAndWithALocation) {
-  using Located = Kokkos::ValLocScalar<float, std::int64_t>;
-  const Ring<Exec> ring;
-  double sum = ring.rank + 1;
-  ring.comm.allreduce(sum, sum);
-  EXPECT_EQ(sum, ring.size * (ring.size + 1) / 2);
-
-  // Ranks 2 and 3 share the greatest value, and the higher rank has the lower location.
-  const Located own{static_cast<float>(std::min(ring.rank, 2)),
-                    (std::int64_t{1} << 40) - ring.rank};
-  Located best{};
-  ring.comm.allreduce(own, best, Reduction::Max);
-  EXPECT_EQ(best.val, std::min(ring.size - 1, 2));
-  EXPECT_EQ(best.loc, (std::int64_t{1} << 40) - (ring.size - 1));
-  const auto view = to_view<Exec, Located>(
-      "located", std::vector{own, Located{ring.rank == 0 ? NAN : 5, ring.rank}});
-  ring.comm.allreduce(view, view, Reduction::Min).wait();
-  EXPECT_EQ(to_vector(view)[0].loc, std::int64_t{1} << 40);
-  EXPECT_EQ(to_vector(view)[1].loc, ring.size > 1 ? 1 : 0);
-  EXPECT_THAT(error_of([&] { ring.comm.allreduce(own, best); }), HasSubstr("only a minimum"));
 }
 
 }  // namespace Seira::Test

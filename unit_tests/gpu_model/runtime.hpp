@@ -41,6 +41,7 @@ struct FuncAttributes {
 struct Properties {
   std::size_t sharedMemPerBlock = shared_bytes;
   int multiProcessorCount = 2;
+  char uuid[16] = {1};
 };
 struct PointerAttributes {
   const void* devicePointer = nullptr;

@@ -49,6 +49,15 @@ case $model in
     verify "$wrong" -DNO_EPOCH_CLEARING
     verify 'errors: 1' -DNO_BARRIER_BEFORE_CLEARING
     ;;
+  exchange)
+    verify "$hang" -DNO_SHARES
+    verify "$hang" -DCOURIER_CALLS_THE_GPU
+    verify "$wrong" -DNO_BARRIER_AFTER_PACKING
+    verify "$wrong" -DNO_WAIT_FOR_THE_SEND
+    verify "$wrong" -DONE_TOKEN
+    verify 'errors: 0' -DLOST_RANK
+    verify "$hang" -DLOST_RANK -DNO_TIMEOUT
+    ;;
   vote)
     verify "$wrong" -DFIRST_LANE_RESETS
     verify "$wrong" -DTWO_COUNTS

@@ -4,6 +4,7 @@
 #include <Seira/instance/deep_copy.hpp>
 
 #include <concepts>
+#include <ranges>
 #include <type_traits>
 
 namespace Seira {
@@ -29,5 +30,19 @@ concept Reducible =
     (std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= 8) || std::same_as<T, float> ||
     std::same_as<T, double> || std::same_as<T, Kokkos::complex<float>> ||
     std::same_as<T, Kokkos::complex<double>> || ValueWithLocation<T>;
+
+/// One count of elements for each rank, such as in a `std::vector<int>`.
+template <class T>
+concept CountsByRank = std::ranges::input_range<T> && std::integral<std::ranges::range_value_t<T>>;
+
+/// A rank-1 View of integers, in any memory.
+template <class T>
+concept IndexList =
+    Sendable<T> && T::rank() == 1 && std::integral<typename T::non_const_value_type>;
+
+/// A View in memory that the kernels of `Exec` can use.
+template <class T, class Exec>
+concept ReachableFrom =
+    AnyView<T> && bool{Kokkos::SpaceAccessibility<Exec, typename T::memory_space>::accessible};
 
 }  // namespace Seira

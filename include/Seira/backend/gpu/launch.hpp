@@ -32,6 +32,7 @@ struct TeamLaunch<Gpu::Exec> {
   static int most_threads(const Gpu::Exec& exec, const void* entry);
   static std::size_t room(const Gpu::Exec& exec, const void* entry, TeamShape shape);
   static int resident_teams(const Gpu::Exec& exec, const KernelCall& call);
+  static int multiprocessors(const Gpu::Exec& exec);
   static void launch(const Gpu::Exec& exec, const std::string& label, const KernelCall& call);
 };
 

@@ -40,6 +40,9 @@ struct TeamLaunch {
     return std::max(1, concurrency_of(exec) / call.shape.size);
   }
 
+  /// Each holds at least one team of any kernel.
+  static int multiprocessors(const Exec& exec) { return concurrency_of(exec); }
+
   static void launch(const Exec& exec, const std::string& label, const KernelCall& call) {
     Policy policy(exec, call.teams, call.shape.size);
     policy.set_scratch_size(0, Kokkos::PerTeam(call.scratch.bytes[0] + Teams::reserved_scratch));

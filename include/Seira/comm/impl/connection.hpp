@@ -26,5 +26,9 @@ std::shared_ptr<Connection> open_connection(Queue& queue, MPI_Comm comm,
 const ConnectionFacts& facts_of(const Connection& connection) noexcept;
 Request post(const std::shared_ptr<Connection>& connection, Queue& queue, Job&& job,
              const TransferOptions& options);
+/// Makes a collective of host memory through MPI, and waits for it, but for no instance.
+void complete_on_host(const std::shared_ptr<Connection>& connection, Job&& job, const Call& call);
+/// Throws unless the connection's transfers can be posted on the queue.
+void require_same_device(const Connection& connection, const Queue& queue, const Call& call);
 
 }  // namespace Seira::Impl

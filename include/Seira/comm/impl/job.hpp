@@ -5,15 +5,14 @@
 
 #include <mpi.h>
 
-#include <Seira/comm/concepts.hpp>
-#include <Seira/comm/options.hpp>
+#include <Seira/comm/impl/join.hpp>
 #include <Seira/instance/deep_copy.hpp>
 
-#include <cmath>
-#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace Seira::Impl {
 
@@ -21,13 +20,13 @@ namespace Seira::Impl {
 struct Message {
   char* data = nullptr;
   /// From the View to a dense buffer.
-  Box box;
+  Box box = {};
   std::int64_t count = 0;
   std::int64_t element = 1;
   std::int64_t span = 0;
   MemoryKind kind = MemoryKind::Host;
-  std::string label;
-  std::shared_ptr<const void> owner;
+  std::string label = {};
+  std::shared_ptr<const void> owner = {};
   /// Takes the owner.
   Region (*region)(const void*) = nullptr;
 
@@ -46,64 +45,69 @@ struct Message {
             [](const void* own) { return Region::of(*static_cast<const View*>(own)); }};
   }
 
+  /// Of plain host memory, which `values` owns.
+  template <class T>
+  static Message of_values(std::shared_ptr<T> values, std::int64_t count) {
+    return {.data = reinterpret_cast<char*>(values.get()),
+            .box = {1, {{count, 1, 1}}},
+            .count = count,
+            .element = sizeof(T),
+            .span = count,
+            .owner = std::move(values)};
+  }
+
   [[nodiscard]] std::int64_t bytes() const { return count * element; }
   [[nodiscard]] bool on_device() const {
     return count > 0 && (kind == MemoryKind::Device || kind == MemoryKind::Managed);
   }
 };
 
-enum class Number : std::uint8_t { Signed, Unsigned, Real, Complex, Located };
-
-template <class T>
-inline constexpr Number number_of = std::signed_integral<T>  ? Number::Signed
-                                    : std::integral<T>       ? Number::Unsigned
-                                    : std::floating_point<T> ? Number::Real
-                                    : ValueWithLocation<T>   ? Number::Located
-                                                             : Number::Complex;
-
-/// MPI's own `MPI_MINLOC` takes an `int` as the location and nothing else. Of equal values the one
-/// with the lower location wins, and a NaN loses to any number, so the ranks' order does not
-/// matter.
-template <class T, Reduction Which>
-void join_located(void* from, void* to, int* count, MPI_Datatype* /*type*/) {
-  for (int i = 0; i < *count; ++i) {
-    const T& other = static_cast<const T*>(from)[i];
-    T& own = static_cast<T*>(to)[i];
-    const auto beats = [](const T& one, const T& two) {
-      return (Which == Reduction::Min ? one.val < two.val : one.val > two.val) ||
-             (std::isnan(two.val) && !std::isnan(one.val));
-    };
-    if (beats(other, own) || (!beats(own, other) && other.loc < own.loc)) own = other;
-  }
-}
-
-/// Null where MPI has the operator.
-template <class T>
-MPI_User_function* join_of([[maybe_unused]] Reduction reduction) {
-  if constexpr (ValueWithLocation<T>) {
-    return reduction == Reduction::Min ? join_located<T, Reduction::Min>
-                                       : join_located<T, Reduction::Max>;
-  } else {
-    return nullptr;
-  }
-}
-
 struct Job {
-  enum Kind : std::uint8_t { Exchange, Allreduce, Broadcast, Allgather, Alltoall, Barrier };
+  enum Kind : std::uint8_t {
+    PointToPoint,
+    Allreduce,
+    Broadcast,
+    Allgather,
+    Alltoall,
+    Barrier,
+    Allgatherv,
+    Alltoallv
+  };
 
   const char* name;
   Kind kind;
   Message in = {};
   Message out = {};
-  /// Of an exchange; a broadcast's root is `from`.
+  /// Of a send and of a receive; a broadcast's root is `from`.
   int to = MPI_PROC_NULL;
   int from = MPI_PROC_NULL;
   int tag = 0;
   /// An `isend` or `irecv`.
   bool one_sided = false;
+  /// See `TransferOptions`.
+  bool at_most = false;
   Reduction reduction = Reduction::Sum;
   Number number = Number::Real;
-  MPI_User_function* join = nullptr;
+  Join join = nullptr;
+  /// By rank, where the ranks' parts differ: the elements that go to it, and that come from it.
+  std::vector<std::int64_t> sent = {};
+  std::vector<std::int64_t> received = {};
+
+  template <class T>
+  static Job reducing(const char* name, Message in, Message out, Reduction reduction) {
+    return {.name = name,
+            .kind = Allreduce,
+            .in = std::move(in),
+            .out = std::move(out),
+            .reduction = reduction,
+            .number = number_of<T>,
+            .join = join_of<T>(reduction)};
+  }
 };
+
+template <class Counts>
+std::vector<std::int64_t> widened(const Counts& counts) {
+  return {std::ranges::begin(counts), std::ranges::end(counts)};
+}
 
 }  // namespace Seira::Impl

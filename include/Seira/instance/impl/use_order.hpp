@@ -14,6 +14,11 @@ namespace Seira::Impl {
 /// Orders the uses of one object that holds memory, such as a solver, on whichever instances they
 /// happen. A use follows the one before it, and nothing else on that use's instance.
 class UseOrder {
+ public:
+  /// Whether the work of all uses so far is complete. It never waits.
+  [[nodiscard]] bool is_idle();
+
+ private:
   friend class OrderedUse;
 
   /// The end of a use.

@@ -3,10 +3,12 @@
 
 #include <Seira/instance/impl/recording.hpp>
 #include <Seira/ordered/impl/mailbox_memory.hpp>
+#include <Seira/ordered/impl/waiting_share.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 namespace Seira::Impl {
 
@@ -45,6 +47,11 @@ class Workspace final : public QueueWorkspace {
   }
   [[nodiscard]] MailboxWords& shared_mailbox() noexcept { return m_shared_mailbox; }
 
+  /// The instance takes it at the first call and keeps it, so that its programs keep their teams.
+  [[nodiscard]] const WaitingShare& waiting_share() {
+    return m_waiting_share ? *m_waiting_share : m_waiting_share.emplace(m_place.device);
+  }
+
   /// For `make_graph`.
   [[nodiscard]] std::shared_ptr<void>& graphs() noexcept { return m_graphs; }
 
@@ -78,6 +85,7 @@ class Workspace final : public QueueWorkspace {
   std::shared_ptr<void> m_capturing;
   std::shared_ptr<void> m_graphs;
   std::weak_ptr<int> m_graph_node;
+  std::optional<WaitingShare> m_waiting_share;
   Word m_staleness = ~Word{0};
 };
 

@@ -14,7 +14,12 @@ enum class ProgramFault : std::uint8_t {
   BadCount,
   TripLimit,
   ImpurePredicate,
+  /// Of a stage that a layer above has made. `other` is the `Explain` that takes `detail`.
+  Explained,
 };
+
+/// Gives the cause of such a stage's fault, on the host.
+using Explain = std::string (*)(Word detail);
 
 [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION FaultDetails details_of(ProgramFault fault,
                                                                   std::int64_t block,

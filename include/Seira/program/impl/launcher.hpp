@@ -21,14 +21,20 @@ class Limits final : public KernelLimits {
 
  public:
   Limits(const Instance<Exec>& instance, const Call& call, const void* entry)
-      : m_exec(InstanceAccess::exec(instance)), m_entry(entry) {
+      : m_exec(InstanceAccess::exec(instance)),
+        m_entry(entry),
+        m_workspace(Workspace::of(queue_of(instance), call)) {
     subgroup = Subgroup<Exec>::size;
     concurrency = concurrency_of(m_exec);
     level_one = static_cast<std::size_t>(Kokkos::TeamPolicy<Exec>::scratch_size_max(1));
     has_graphs = Impl::has_graphs<Exec>;
-    protocol = &Workspace::of(queue_of(instance), call).protocol();
+    protocol = &m_workspace.protocol();
   }
 
+  [[nodiscard]] int waiting_teams(int processes) const override {
+    if (!is_gpu<Exec>) return concurrency;
+    return m_workspace.waiting_share().teams(Launch::multiprocessors(m_exec) / processes);
+  }
   [[nodiscard]] int most_threads() const override { return Launch::most_threads(m_exec, m_entry); }
   [[nodiscard]] std::size_t room(TeamShape shape) const override {
     return Launch::room(m_exec, m_entry, shape) / 16 * 16;
@@ -40,6 +46,7 @@ class Limits final : public KernelLimits {
  private:
   const Exec& m_exec;
   const void* m_entry;
+  Workspace& m_workspace;
 };
 
 /// The bytes of level-1 scratch that a kernel needs from the pool.

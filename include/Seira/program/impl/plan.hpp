@@ -9,7 +9,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +28,9 @@ class KernelLimits {
   bool has_graphs = false;
   const Protocol* protocol = nullptr;
 
+  /// The most teams of a kernel that waits for something outside it, on a GPU that so many
+  /// processes share.
+  [[nodiscard]] virtual int waiting_teams(int processes) const = 0;
   [[nodiscard]] virtual int most_threads() const = 0;
   [[nodiscard]] virtual std::size_t room(TeamShape shape) const = 0;
   [[nodiscard]] virtual int resident_teams(TeamShape shape, std::size_t level_zero) const = 0;
@@ -67,7 +69,13 @@ struct Survey {
   double kernels = 0;
   double decisions = 0;
   bool has_decision = false;
-  std::optional<ShortText> first_foreign;
+  /// Why it cannot be one kernel, since the host must submit a stage; otherwise empty.
+  std::string foreign_stage;
+  /// A stage needs the host at each trip, so no graph can hold it; the host may also wait there.
+  bool has_host_step = false;
+  bool host_waits = false;
+  /// If a stage waits for something outside the program: how many processes share the GPU. Else 0.
+  int waiting_processes = 0;
 
   template <class Stage>
   void stage(Stage& bound, const ShortText& label, double times, int its_kernels = 1) {
@@ -75,14 +83,24 @@ struct Survey {
     kernels += times * its_kernels;
   }
 
-  void foreign(const ShortText& label, double times) {
-    if (!first_foreign) first_foreign = label;
-    kernels += times;
+  void foreign(const ShortText& label, double times) { foreign(label, times, "is a submit_stage"); }
+
+  /// For `Separate::host_step`. `cause` continues a sentence that begins with the stage's name.
+  void host_step(const ShortText& label, double times, const char* cause, bool waits) {
+    foreign(label, times, cause);
+    has_host_step = true;
+    host_waits = host_waits || waits;
   }
 
   void decision(double times) {
     decisions += times;
     has_decision = true;
+  }
+
+ private:
+  void foreign(const ShortText& label, double times, const char* cause) {
+    if (foreign_stage.empty()) foreign_stage = "stage \"" + label.str() + "\" " + cause;
+    kernels += times;
   }
 };
 

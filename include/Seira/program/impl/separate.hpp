@@ -210,6 +210,10 @@ class Separate {
                             [&] { return m_layouts.of(&stage, capture); });
   }
 
+  /// Has the host call `work` each time that the run comes here. The survey was told of it, so the
+  /// run is no graph.
+  void host_step(const Steering::Body& work) { m_steering->add_foreign(work, nullptr); }
+
   /// For the next stage.
   template <class Count>
   void copy_count(const Count& count, const ShortText& label) {

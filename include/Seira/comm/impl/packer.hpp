@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// The kernel that packs all messages of a planned transfer, and the one that unpacks them. The host
+// has turned layouts and indices into a table, so one kernel serves all Views.
+
+#include <Seira/comm/impl/handshake.hpp>
+#include <Seira/instance/impl/check_hooks.hpp>
+
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+namespace Seira::Impl {
+
+/// Words of one View that are neighbours in a message.
+struct PackedRun {
+  char* view;
+  char* dense;
+  /// From `view` to each word, in bytes. If it is null, the words are `stride` bytes apart.
+  const std::int64_t* offsets;
+  std::int64_t stride;
+  std::int32_t count;
+  /// The bytes of a word: 8, 4, 2 or 1.
+  std::int32_t width;
+};
+
+/// A GPU gives each word of a run a thread, and a CPU's thread takes a whole run.
+inline constexpr int gpu_run_words = 32;
+inline constexpr int host_run_words = 512;
+
+template <bool OnGpu>
+struct Packer {
+  static constexpr bool is_seira_functor = true;
+  static constexpr int threads_a_run = OnGpu ? gpu_run_words : 1;
+
+  const PackedRun* runs;
+  bool packs;
+  /// It does nothing unless the handshake is in this phase, since MPI may be using the messages.
+  const Word* state;
+  Handshake::Phase phase;
+  /// For the checker, in host memory.
+  const std::vector<Access>* accesses;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int unit) const {
+    const auto index = static_cast<unsigned>(unit);
+    const PackedRun run = runs[index / threads_a_run];
+    const auto first = static_cast<int>(index % threads_a_run);
+    if (*state % Handshake::phases != phase) return;
+    if (run.width == 8) return move<8>(run, first);
+    if (run.width == 4) return move<4>(run, first);
+    run.width == 2 ? move<2>(run, first) : move<1>(run, first);
+  }
+
+  void impl_describe(Uses& uses) const {
+    uses.exact.insert(uses.exact.end(), accesses->begin(), accesses->end());
+  }
+  template <class Exec>
+  static constexpr void impl_require() {}
+
+ private:
+  template <int Width>
+  KOKKOS_FORCEINLINE_FUNCTION void move(const PackedRun& run, int first) const {
+    const auto copy = [&](char* in_view, char* in_dense, std::size_t bytes) {
+      memcpy(__builtin_assume_aligned(packs ? in_dense : in_view, Width),
+             __builtin_assume_aligned(packs ? in_view : in_dense, Width), bytes);
+    };
+    if (!OnGpu && run.offsets == nullptr && run.stride == Width)
+      return copy(run.view, run.dense, std::size_t{Width} * run.count);
+    const std::int64_t end = OnGpu ? Kokkos::min(first + 1, run.count) : run.count;
+    for (std::int64_t i = first; i < end; ++i)
+      copy(run.view + (run.offsets != nullptr ? run.offsets[i] : i * run.stride),
+           run.dense + i * Width, Width);
+  }
+};
+
+}  // namespace Seira::Impl
