@@ -312,6 +312,26 @@ def gpu_transfers(gpu: Results) -> list[Comparison]:
     return compare(gpu, "comm1", one) + compare(gpu, "comm2", two)
 
 
+def gpu_exchanges(gpu: Results) -> list[Comparison]:
+    def heat(side: int, way: str, peer: str, goal: float | None) -> Pair:
+        title = f"heat step, {side}^3" + (", faces copied on the device" * (way == "self_copies"))
+        name = "fence, then MPI" if peer == "fence" else "overlap by hand"
+        return title, name, f"heat_program/{way}/{side}", f"heat_by_hand/{peer}/{side}", goal
+
+    calls = "halo_step/no_interior/8"
+    pairs: list[Pair] = [
+        ("8 B and a kernel, in a program", "sendrecv", "planned_step/program/8", calls, 2.5),
+        ("8 B and a kernel, by start", "sendrecv", "planned_step/calls/8", calls, None),
+        heat(32, "through_mpi", "fence", 4),
+        heat(32, "through_mpi", "overlap", 2.5),
+        heat(256, "through_mpi", "fence", None),
+        heat(256, "through_mpi", "overlap", 1),
+        heat(32, "self_copies", "fence", None),
+        heat(256, "self_copies", "overlap", None),
+    ]
+    return compare(gpu, "comm1", pairs)
+
+
 def gpu_tables(gpu: Results) -> Tables:
     hops: list[Pair] = [
         ("hop by Mailbox", "bare CUDA", "hop_by_mailbox", "hop_by_value_in_cuda", 1 / 1.25),
@@ -335,6 +355,7 @@ def gpu_tables(gpu: Results) -> Tables:
         "sparse": lambda: gpu_sparse(gpu),
         "wavenet": lambda: compare(gpu, "wavenet", gpu_wavenet(gpu)),
         "transfers": lambda: gpu_transfers(gpu),
+        "exchanges": lambda: gpu_exchanges(gpu),
     }
 
 
@@ -367,15 +388,37 @@ def cpu_sparse(cpu: Results) -> list[Comparison]:
 
 
 def cpu_table(cpu: Results) -> list[Comparison]:
-    small, large = (
-        [cpu.best(f"comm2:ping_pong/{who}/{size}") / 2 for who in ["seira", "mpi"]]
-        for size in [8, 8 << 20]
-    )
-    small_goal = small[1] / (small[1] + 1e-6)  # at most 1 µs more than the peer
     dispatches = [cpu.best(f"instance:dispatch_{who}") for who in ["seira", "kokkos"]]
     return [
         *compare(cpu, "scan", functor_scans(1.2)),
         Comparison("dispatch", "Kokkos", dispatches[0], dispatches[1]),
-        Comparison("message of 8 B, one way", "plain MPI", small[0], small[1], small_goal),
-        Comparison("message of 8 MiB, one way", "plain MPI", large[0], large[1], 1 / 1.05),
     ]
+
+
+def cpu_transfers(cpu: Results) -> list[Comparison]:
+    def row(title: str, seira: str, peer: str, goal: float | None) -> Comparison:
+        return Comparison(title, "plain MPI", cpu.best(seira), cpu.best(peer), goal)
+
+    def within_a_microsecond(each: Comparison) -> Comparison:
+        return replace(each, goal=each.peer / (each.peer + 1e-6))
+
+    def one_way(size: int, title: str) -> Comparison:
+        both = row(title, f"comm2:ping_pong/seira/{size}", f"comm2:ping_pong/mpi/{size}", 1 / 1.05)
+        return replace(both, seira=both.seira / 2, peer=both.peer / 2)
+
+    pending = "comm2:beside_pending"
+    rows = [
+        within_a_microsecond(one_way(8, "message of 8 B, one way")),
+        one_way(8 << 20, "message of 8 MiB, one way"),
+        row("exchange beside 4000 pending receives", f"{pending}/seira", f"{pending}/mpi", 1 / 3),
+    ]
+    for ranks in [2, 8]:
+        for way in ["variable", "view", "checked"]:
+            name, title = f"comm{ranks}:allreduce", f"allreduce of a double, {way}, {ranks} ranks"
+            each = row(title, f"{name}/{way}", f"{name}/mpi", None)
+            rows.append(each if way == "checked" else within_a_microsecond(each))
+    for side in [32, 128]:
+        peer = min(cpu.best(f"comm8:heat_by_hand/{way}/{side}") for way in ["fence", "overlap"])
+        seira = cpu.best(f"comm8:heat_program/self_copies/{side}")
+        rows.append(Comparison(f"heat step, {side}^3, 8 ranks", "plain MPI", seira, peer, 1))
+    return rows

@@ -113,7 +113,7 @@ def jobs(
         for method in ["solve", "ilu"]:
             name = f"{size}_{method}"
             yield name, solve(name, "--no-peers", f"--method={method}", *sources), {}
-    for ranks, chosen in [(1, "-ping_pong"), (2, ".")]:
+    for ranks, chosen in [(1, "-ping_pong"), (2, "-heat"), (8, "heat|allreduce")]:
         command = [*benchmark("comm", f"comm{ranks}"), f"--benchmark_filter={chosen}"]
         yield f"comm{ranks}", ["mpiexec", "-n", str(ranks), *command], MPI_SETTINGS
 
@@ -179,9 +179,9 @@ def main() -> int:
         for name in set(options.only or []) - {job[0] for job in every}:
             parser.error(f"there is no {name}; there are {', '.join(job[0] for job in every)}")
         for name, command, settings in every:
-            # The two-thread runs are for a host back end.
+            # The runs with two threads or eight ranks are for a host back end.
             if name not in (options.only or [name]) or (
-                name.endswith("pair") and context["gpu"] and not options.only
+                name.endswith(("pair", "comm8")) and context["gpu"] and not options.only
             ):
                 continue
             result, log = options.out / f"{name}.json", options.out / f"{name}.log"

@@ -13,7 +13,7 @@ from pathlib import Path
 import chart
 import model
 from comparisons import KERNELS, Comparison, cpu_applications, cpu_sparse, cpu_table
-from comparisons import gpu_tables, matrices
+from comparisons import cpu_transfers, gpu_tables, matrices
 from results import BadResults, Results
 
 
@@ -158,23 +158,25 @@ def pool_table(gpu: Results, cpu: Results) -> str:
 
 
 def cost_table(gpu: Results, cpu: Results) -> str:
-    exchange = "halo_step/no_interior"
     costs = {
         "the checker's part of a dispatch, when off": cpu.best("instance:checker_switched_off"),
         "WaveNet sample, 40 layers and R 256, GPU": gpu.best("wavenet:wavenet_seira/layers:40"),
         "WaveNet sample, batch 1, CPU": cpu.best("wavenet:wavenet_seira/layers:20/R:64/batch:1"),
-        "exchange of 8 B between GPU Views, and a kernel": gpu.best(f"comm1:{exchange}/8"),
-        "the same with 8 MiB": gpu.best(f"comm1:{exchange}/{8 << 20}"),
     }
     return table(["Step", "µs"], [[name, microseconds(time)] for name, time in costs.items()])
 
 
 def model_table(gpu: Results) -> str:
+    ways = [("heat_program/through_mpi", "program"), ("heat_by_hand", "plain MPI")]
+    heats = [(side, *way) for side in [32, 256] for way in ways]
     rows = [
-        [str(ranks), *(f"{each:.0%}" for each in model.efficiencies(gpu, ranks))]
-        for ranks in [4, 16, 64, 256, 1024, 4096]
+        [str(ranks)]
+        + [microseconds(model.heat_step(gpu, way, side, ranks)) for side, way, _ in heats]
+        + [f"{model.sweep_efficiency(gpu, ranks):.0%}"]
+        for ranks in [8, 64, 512, 4096]
     ]
-    return table(["Ranks", "Heat", "Sweep"], rows, words=0)
+    heads = [f"Heat {side}^3, {name}, µs" for side, _, name in heats]
+    return table(["Ranks", *heads, "Sweep"], rows, words=0)
 
 
 def machine_table(gpu: Results, cpu: Results) -> str:
@@ -223,6 +225,7 @@ def makers(gpu: Results, cpu: Results) -> dict[str, Callable[[], str]]:
 
     return {name: as_table(rows) for name, rows in gpu_tables(gpu).items()} | {
         "cpu": lambda: comparison_table(cpu_table(cpu)),
+        "cpu-transfers": lambda: comparison_table(cpu_transfers(cpu)),
         "cpu-applications": lambda: comparison_table(cpu_applications(cpu)),
         "cpu-sparse": lambda: comparison_table(cpu_sparse(cpu)),
         "application-matrices": lambda: application_table(gpu, cpu),

@@ -29,9 +29,11 @@ Agreement agreement_on(const Job& job, int rank) {
 
 std::string disagreement(const Agreement& joined, Job::Kind kind) {
   if (joined.kind.differs())
-    return "the ranks differ in the collective that they call, or in its root, operator or type";
+    return "the ranks differ in the collective that they call, or in its root, operator or type; "
+           "planning an exchange or a stage is a collective too";
   if (joined.balance != 0)
-    return "a count that one rank sends is not the count that its receiver expects";
+    return "a count that one rank sends is not the count that its receiver expects; an alltoall of "
+           "the sent counts gives the received ones";
   if (!joined.size.differs()) return "";
   if (kind == Job::Allgatherv) return "the ranks differ in the counts that they pass";
   return "the ranks' Views differ in size, from " + std::to_string(joined.size.least) + " to " +

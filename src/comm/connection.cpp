@@ -152,7 +152,7 @@ void Connection::check_parts(const Job& job, const Call& call) const {
       sum += count;
     }
     if (sum != message.count)
-      call.fail("the " + side + " has " + std::to_string(message.count) +
+      call.fail("the " + side + " \"" + message.label + "\" has " + std::to_string(message.count) +
                 " elements, but its counts add up to " + std::to_string(sum));
   };
   require_parts(job.received, job.out, "output");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Seira/comm/impl/connection.hpp>
+#include <atomic>
 #include <chrono>
 #include <memory>
 #include <mutex>
@@ -63,6 +64,8 @@ class Connection {
   std::chrono::nanoseconds host_timeout{0};
   std::shared_ptr<StreamTransport> nccl;
   Staging staging;
+  /// Its collectives through MPI that are posted and not complete.
+  std::atomic<int> open_collectives{0};
   /// Under the engine's lock.
   Inbox inbox;
 

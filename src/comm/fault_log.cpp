@@ -38,7 +38,8 @@ std::string explain_transfer_fault(Word word) {
     case TransferFault::StartedTwice:
       return "the exchange was started again before a wait for its last start";
     case TransferFault::NotStarted:
-      return "a wait_stage has no start_stage of its exchange before it";
+      return "a wait_stage has no start_stage of its exchange before it; a start by the host needs "
+             "a wait for its request";
     case TransferFault::FailedBefore:
       return "the transfer has failed before, which left the ranks out of step; plan a new one";
     case TransferFault::TimedOut:

@@ -19,7 +19,9 @@ std::string wrong_size(const Job& job, int source, std::int64_t bytes) {
   return "the message from rank " + std::to_string(source) + " with tag " +
          std::to_string(job.tag) + " has " + std::to_string(bytes) + " bytes, but the View " +
          (ragged ? "has elements of " + std::to_string(job.out.element)
-                 : "has " + std::to_string(job.out.bytes()));
+                 : "has " + std::to_string(job.out.bytes())) +
+         (!job.at_most && bytes < job.out.bytes() ? "; a receive with at_most takes a shorter one"
+                                                  : "");
 }
 
 Bytes::Bytes(std::int64_t bytes) {

@@ -78,10 +78,16 @@ const PlanFacts& PlannedTransfer::plan(const Call& call) {
 int PlannedTransfer::agree(const Call& call) {
   const int rank = connection->facts.rank;
   m_pieces.sort();
-  Agreement own = m_reduction ? agreement_on(*m_reduction, rank)
-                              : Agreement{.kind = -1, .size = 0, .balance = m_pieces.balance(rank)};
+  const auto name = static_cast<std::int64_t>(std::hash<std::string>()(m_label.text()));
+  Agreement own = m_reduction
+                      ? agreement_on(*m_reduction, rank)
+                      : Agreement{.kind = -1, .size = name, .balance = m_pieces.balance(rank)};
   own.kind = 2 * own.kind.most + (m_by_nccl ? 1 : 0);
   const Agreement all = agree_on_tag(connection, own, call);
+  if (!m_reduction && (all.kind.differs() || all.size.differs()))
+    call.fail(
+        "the ranks are not all planning an exchange with this label; each must plan every "
+        "exchange, and all in one order");
   if (!all.kind.differs() && all.balance != 0) m_pieces.fail_with_mismatch(connection, call);
   if (const std::string cause = disagreement(all, Job::Allreduce); !cause.empty()) call.fail(cause);
   return static_cast<int>(all.tag.most);

@@ -64,6 +64,27 @@ Request post(const std::shared_ptr<Connection>& connection, Queue& queue, Job&& 
   return Request(std::move(posting));
 }
 
+// Its messages are those of a transfer, so the ranks need not all take this way.
+bool reduce_at_once(Connection& connection, void* value, std::int64_t bytes, Join join,
+                    const Call& call) {
+  if (connection.checks_collectives || connection.host_timeout.count() != 0 ||
+      connection.open_collectives > 0 || join == nullptr)
+    return false;
+  check_callable(nullptr, call);
+  const ToolRegion region(call);
+  Engine& engine = Engine::get();
+  engine.require_running(call);
+  const Unchecked unchecked;
+  Route route(connection.sized_comm, Connection::collective_tag, false);
+  route.add_allreduce(connection.facts.rank, connection.facts.size, value, 1, bytes, join);
+  route.start();
+  for (Patience patience(call); !route.advance(); (void)patience.pause()) {
+    if (!engine.threaded()) engine.poll();
+  }
+  check_mpi(route.error(), call);
+  return true;
+}
+
 void complete_on_host(const std::shared_ptr<Connection>& connection, Job&& job, const Call& call) {
   static const TransferOptions none;
   check_callable(nullptr, call);

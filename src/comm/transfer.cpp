@@ -76,6 +76,7 @@ Transfer::Transfer(const std::shared_ptr<Connection>& connection, Queue* queue, 
   m_claimed.store(on_stream || !(packed(cargo.out) && own.out.on_device()),
                   std::memory_order_relaxed);
   if (cargo.streams != nullptr) enqueue(*queue, options, call);
+  if (m_collects) ++connection->open_collectives;
 }
 
 void Transfer::enqueue(Queue& queue, const TransferOptions& options, const Call& call) {
@@ -151,6 +152,7 @@ bool Transfer::start(Traffic& traffic) {
   if (!cargo.collective->advance()) return false;
   if (!cargo.collective->error().empty()) fail(cargo.collective->error());
   m_collects = false;
+  --cargo.connection->open_collectives;
   traffic.pass_turn(*this);
   return true;
 }

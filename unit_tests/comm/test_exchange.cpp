@@ -64,10 +64,11 @@ SEIRA_TEST(Exchanges, RandomMessagesOfAllShapesArriveAsOnTheHost) {
   }
 }
 
+struct Three {
+  char of[3];
+};
+
 SEIRA_TEST(Exchanges, ElementsOfAnySizeAndOneViewBothWays) {
-  struct Three {
-    char of[3];
-  };
   const Ring<Exec> ring;
   const auto own = static_cast<char>(ring.rank);
   const auto odd = to_view<Exec, Three>("odd", std::vector<Three>{{1, 2, own}, {4, 5, 6}});
@@ -163,8 +164,8 @@ SEIRA_TEST(Exchanges, NcclNoticesRanksThatStartThemInDifferentOrders) {
     GTEST_SKIP() << "needs NCCL and two ranks";
   const Relay<Exec> relays[] = {{ring, 3}, {ring, 3}};
   for (const auto& relay : relays) relay.halo.plan();
-  for (const int which : {ring.rank, 1 - ring.rank})
-    EXPECT_THAT(error_of([&] { relays[which].halo.start(ring.instance).wait(); }),
+  for (int turn = 0; turn < 2; ++turn)
+    EXPECT_THAT(error_of([&] { relays[turn ^ ring.rank].halo.start(ring.instance).wait(); }),
                 HasSubstr("out of step"));
 }
 
@@ -215,6 +216,13 @@ SEIRA_TEST(Exchanges, EveryRankLearnsWhichMessageDoesNotMatch) {
   if (ring.rank == 0) halo.add_send(ring.zeros(3), last, 5);
   EXPECT_THAT(planning(),
               HasSubstr("5 has 12 bytes, but its receive into the View \"zeros\" has 8"));
+}
+
+SEIRA_TEST(Exchanges, RanksThatPlanThemInDifferentOrdersAreTold) {
+  const Ring<Exec> ring;
+  if (ring.size == 1) GTEST_SKIP() << "needs two ranks";
+  EXPECT_THAT(error_of([&] { Exchange(ring.comm, ring.rank == 0 ? "energy" : "density").plan(); }),
+              HasSubstr("all in one order"));
 }
 
 SEIRA_TEST(Exchanges, BadPiecesAreRefusedAndLeaveTheRest) {

@@ -62,7 +62,8 @@ SEIRA_TEST(CommRaces, AnExchangeOwnsItsReceivesButNotItsSends) {
   (void)ring.after(request, relay.in);
 
   run(ring.instance, "both", sequence(relay.halo.start_stage(), relay.halo.wait_stage()));
-  for (const auto& view : std::vector{relay.in, relay.out})
+  const Vector<Exec, int> views[] = {relay.in, relay.out};
+  for (const auto& view : views)
     EXPECT_THAT(error_of([&] { Seira::deep_copy(other.instance, view, 2); }),
                 HasSubstr("race on View"));
   ring.instance.fence();

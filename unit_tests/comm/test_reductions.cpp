@@ -33,6 +33,20 @@ SEIRA_TEST(CommReductions, OfVariablesAndWithALocation) {
   EXPECT_THAT(error_of([&] { ring.comm.allreduce(own, best); }), HasSubstr("only a minimum"));
 }
 
+SEIRA_TEST(CommReductions, AnUncheckedVariableKeepsItsPlaceAmongTheCollectives) {
+  const Ring<Exec> ring({.check_collectives = false});
+  const auto view = ring.late(1, 5);
+  const Request earlier = ring.comm.allreduce(view, view);
+  // The other ranks still have that one pending.
+  if (ring.rank == 0) earlier.wait();
+  for (int round = 0; round < 2; ++round) {
+    int sum = 0;
+    ring.comm.allreduce(round, sum);
+    EXPECT_EQ(sum, round * ring.size);
+  }
+  EXPECT_THAT(ring.after(earlier, view), ElementsAre(5 * ring.size));
+}
+
 template <class Exec, class T>
 std::vector<T> reduced(const Ring<Exec>& ring, const std::vector<T>& own, Reduction reduction) {
   const auto view = to_view<Exec, T>("own", own);

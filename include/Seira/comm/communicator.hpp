@@ -127,9 +127,14 @@ class Communicator {
   template <Reducible T>
   void allreduce(const T& in, T& out, Reduction reduction = Reduction::Sum,
                  const Label& label = "") const {
+    const Impl::Call call{"Communicator::allreduce", label};
+    if (T own = in;
+        Impl::reduce_at_once(*m_connection, &own, sizeof(T), Impl::join_of<T>(reduction), call)) {
+      out = own;
+      return;
+    }
     // The transfer owns its memory, since it would outlive a wait that throws.
     const auto value = std::make_shared<T>(in);
-    const Impl::Call call{"Communicator::allreduce", label};
     const Message message = Message::of_values(value, 1);
     Impl::complete_on_host(m_connection, Job::reducing<T>(call.name, message, message, reduction),
                            call);

@@ -16,7 +16,8 @@ namespace Seira {
 ///
 /// The first call of `plan`, `start`, `start_stage` or `wait_stage` plans it. That is a collective
 /// of the communicator, in which the host waits for all ranks, even those with nothing to send. It
-/// throws on every rank if a send and its receive do not match. Nothing can be added afterwards.
+/// throws on every rank if the labels differ, or if a send and its receive do not have the same
+/// bytes. Nothing can be added afterwards.
 template <ExecutionSpace Exec = Kokkos::DefaultExecutionSpace>
 class Exchange {
  public:
