@@ -2,6 +2,12 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 cmake_language(DEFER CALL seira_use_kokkos_language)
 
+# Full optimisation adds half to the time that a CPU's tests take to compile. The library, the
+# examples and the benchmarks keep it.
+if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP")
+  string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+endif()
+
 add_library(seira_test_main OBJECT support/main.cpp support/tools.cpp)
 target_include_directories(seira_test_main PUBLIC .)
 target_link_libraries(seira_test_main PUBLIC Seira::seira seira_support GTest::gmock)

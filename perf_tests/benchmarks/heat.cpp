@@ -28,7 +28,10 @@ Exchange<Exec> exchange_of(const Communicator<Exec>& comm, const Box& box, const
   return halo;
 }
 
-/// The second argument says whether the core is updated while the faces travel.
+/// What happens while the faces travel. The sum is the one of the step before.
+enum Meanwhile : std::uint8_t { Nothing, TheCore, TheSum };
+
+/// The second argument is a `Meanwhile`.
 void heat_program(benchmark::State& state, bool self_by_transport) {
   const auto a = make_instance<Exec>("heat");
   const Communicator comm(a, MPI_COMM_WORLD, {.self_by_transport = self_by_transport});
@@ -36,27 +39,31 @@ void heat_program(benchmark::State& state, bool self_by_transport) {
   const auto own = make_view<double*>(a, "own", 2);
   const auto sums = make_view<double*>(a, "sums", 2);
   const auto total = comm.allreduce_stage(own, sums);
-  const auto overlapped = [&](int parity) {
-    const Exchange halo = exchange_of(comm, box, box.fields[parity]);
-    const Core core{box.cells(parity), 1};
-    const Shell shell{box.cells(parity)};
-    return sequence(halo.start_stage(),
-                    reduce_stage("core", core.count(), core, Kokkos::subview(own, 0)),
-                    halo.wait_stage(),
-                    reduce_stage("shell", shell.count(), shell, Kokkos::subview(own, 1)), total);
-  };
-  const auto in_turn = [&](int parity) {
-    const Exchange halo = exchange_of(comm, box, box.fields[parity]);
-    const Core all{box.cells(parity), 0};
-    return sequence(halo.start_stage(), halo.wait_stage(),
-                    reduce_stage("all", all.count(), all, Kokkos::subview(own, 0)), total);
+  const Exchange<Exec> halos[] = {exchange_of(comm, box, box.fields[0]),
+                                  exchange_of(comm, box, box.fields[1])};
+  const auto update = [&](int parity, int skin) {
+    const Core core{box.cells(parity), skin};
+    return reduce_stage("core", core.count(), core, Kokkos::subview(own, 0));
   };
   const int steps = steps_for(box.n);
   const auto loop_of = [&](const auto& step) {
-    const auto even = step(0);
-    return prepare(a, "heat", repeat(steps / 2, sequence(even, step(1))));
+    return repeat(steps / 2, sequence(step(halos[0], 0), step(halos[1], 1)));
   };
-  const Prepared loop = state.range(1) != 0 ? loop_of(overlapped) : loop_of(in_turn);
+  const auto in_turn = [&](const Exchange<Exec>& halo, int parity) {
+    return sequence(halo.start_stage(), halo.wait_stage(), update(parity, 0), total);
+  };
+  const auto beside_core = [&](const Exchange<Exec>& halo, int parity) {
+    const Shell shell{box.cells(parity)};
+    return sequence(halo.start_stage(), update(parity, 1), halo.wait_stage(),
+                    reduce_stage("shell", shell.count(), shell, Kokkos::subview(own, 1)), total);
+  };
+  const auto beside_sum = [&](const Exchange<Exec>& halo, int parity) {
+    return sequence(halo.start_stage(), total, halo.wait_stage(), update(parity, 0));
+  };
+  const Prepared loop = state.range(1) == Nothing ? prepare(a, "heat", loop_of(in_turn))
+                        : state.range(1) == TheCore
+                            ? prepare(a, "heat", loop_of(beside_core))
+                            : prepare(a, "heat", sequence(loop_of(beside_sum), total));
   state.SetLabel(loop.mode() == RunMode::Fused ? "fused" : "separate");
   std::int64_t taken = 0;
   time_on_all_ranks(
@@ -127,7 +134,7 @@ class FacesByHand {
  private:
   using Pinned = Kokkos::View<double*, Kokkos::SharedHostPinnedSpace>;
 
-  [[nodiscard]] bool copies() const { return m_packed.size() > 0; }
+  [[nodiscard]] bool copies() const { return m_packed.extent(0) > 0; }
   template <class Move>
   static void launch(const Exec& exec, const Move& move) {
     Kokkos::parallel_for("faces", Kokkos::RangePolicy<Exec>(exec, 0, move.count()), move);
@@ -141,12 +148,14 @@ class FacesByHand {
   std::array<MPI_Request, 12> m_requests{};
 };
 
-/// The second argument says whether the faces are copied to and from the pinned buffers.
-void heat_by_hand(benchmark::State& state, bool overlaps) {
+/// The second argument is a `Meanwhile`, and the third says whether the faces are copied to and
+/// from the pinned buffers.
+void heat_by_hand(benchmark::State& state) {
+  const bool overlaps = state.range(1) == TheCore;
   const Exec compute = make_instance<Exec>("compute").exec();
   const Exec side = on_gpu ? make_instance<Exec>("side", {.high_priority = true}).exec() : compute;
   const Box box(compute, static_cast<int>(state.range(0)));
-  FacesByHand faces(box, state.range(1) != 0);
+  FacesByHand faces(box, state.range(2) != 0);
   const Kokkos::View<double[2], Kokkos::SharedHostPinnedSpace> own("own");
   const auto reduce = [&](const Exec& exec, const auto& functor, int part) {
     Kokkos::parallel_reduce("update", Kokkos::RangePolicy<Exec>(exec, 0, functor.count()), functor,
@@ -154,6 +163,10 @@ void heat_by_hand(benchmark::State& state, bool overlaps) {
   };
   std::int64_t taken = 0;
   double sum = 0;
+  const auto add_up = [&] {
+    sum = own(0) + own(1);
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  };
   time_on_all_ranks(state, steps_for(box.n), [&] {
     const auto parity = static_cast<int>(taken++ % 2);
     const Exec& mover = overlaps ? side : compute;
@@ -164,31 +177,34 @@ void heat_by_hand(benchmark::State& state, bool overlaps) {
     mover.fence();
     faces.send();
     if (overlaps && !on_gpu) reduce(compute, Core{box.cells(parity), 1}, 0);
+    if (state.range(1) == TheSum) add_up();
     faces.wait_and_unpack(mover, parity);
     overlaps ? reduce(side, Shell{box.cells(parity)}, 1)
              : reduce(compute, Core{box.cells(parity), 0}, 0);
+    if (state.range(1) == TheSum) return;
     if (overlaps) compute.fence();
     mover.fence();
-    sum = own(0) + own(1);
-    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    add_up();
   });
+  add_up();
   require(state, box.is_right(taken, sum));
 }
 
-void cubes(benchmark::internal::Benchmark* benchmark, bool both_variants) {
-  for (const int side : {32, on_gpu ? 256 : 128}) {
-    benchmark->Args({side, 0});
-    if (both_variants) benchmark->Args({side, 1});
-  }
-  manual_time(benchmark->Iterations(3));
+const std::vector<std::int64_t> sides{32, on_gpu ? 256 : 128};
+const std::vector<std::int64_t> shapes{Nothing, TheCore, TheSum};
+
+void for_programs(benchmark::internal::Benchmark* benchmark) {
+  manual_time(benchmark->ArgsProduct({sides, shapes})->Iterations(3));
 }
-void for_programs(benchmark::internal::Benchmark* benchmark) { cubes(benchmark, true); }
-void for_peers(benchmark::internal::Benchmark* benchmark) { cubes(benchmark, on_gpu); }
+void for_peers(benchmark::internal::Benchmark* benchmark) {
+  manual_time(
+      benchmark->ArgsProduct({sides, shapes, benchmark::CreateDenseRange(0, on_gpu ? 1 : 0, 1)})
+          ->Iterations(3));
+}
 
 BENCHMARK_CAPTURE(heat_program, through_mpi, true)->Apply(for_programs);
 BENCHMARK_CAPTURE(heat_program, self_copies, false)->Apply(for_programs);
-BENCHMARK_CAPTURE(heat_by_hand, fence, false)->Apply(for_peers);
-BENCHMARK_CAPTURE(heat_by_hand, overlap, true)->Apply(for_peers);
+BENCHMARK(heat_by_hand)->Apply(for_peers);
 
 }  // namespace
 }  // namespace Seira::Perf::Heat

@@ -315,8 +315,9 @@ def gpu_transfers(gpu: Results) -> list[Comparison]:
 def gpu_exchanges(gpu: Results) -> list[Comparison]:
     def heat(side: int, way: str, peer: str, goal: float | None) -> Pair:
         title = f"heat step, {side}^3" + (", faces copied on the device" * (way == "self_copies"))
-        name = "fence, then MPI" if peer == "fence" else "overlap by hand"
-        return title, name, f"heat_program/{way}/{side}", f"heat_by_hand/{peer}/{side}", goal
+        # Overlap by hand is the best of all its shapes, since it may hide the sum or the core.
+        name, shape = ("fence, then MPI", "/0") if peer == "fence" else ("overlap by hand", "")
+        return title, name, f"heat_program/{way}/{side}", f"heat_by_hand/{side}{shape}", goal
 
     calls = "halo_step/no_interior/8"
     pairs: list[Pair] = [
@@ -418,7 +419,7 @@ def cpu_transfers(cpu: Results) -> list[Comparison]:
             each = row(title, f"{name}/{way}", f"{name}/mpi", None)
             rows.append(each if way == "checked" else within_a_microsecond(each))
     for side in [32, 128]:
-        peer = min(cpu.best(f"comm8:heat_by_hand/{way}/{side}") for way in ["fence", "overlap"])
+        peer = cpu.best(f"comm8:heat_by_hand/{side}")
         seira = cpu.best(f"comm8:heat_program/self_copies/{side}")
         rows.append(Comparison(f"heat step, {side}^3, 8 ranks", "plain MPI", seira, peer, 1))
     return rows

@@ -11,9 +11,8 @@ COLUMN_SIDE, SLAB_DEPTH, SLABS = 128, 32, 32
 
 def heat_step(gpu: Results, way: str, side: int, ranks: int) -> float:
     """In seconds, from the best variant of the benchmark `way`."""
-    names = [name for name in gpu.names(f"comm1:{way}") if f"/{side}/" in name]
     network = NETWORK_LATENCY * (1 + math.log2(ranks)) + 6 * 8 * side**2 * NETWORK_BYTE
-    return min(map(gpu.best, names)) + network
+    return gpu.best(f"comm1:{way}/{side}") + network
 
 
 def sweep_efficiency(gpu: Results, ranks: int) -> float:

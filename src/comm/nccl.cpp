@@ -179,7 +179,7 @@ struct NcclStock {
   std::shared_ptr<Nccl> spare(const ConnectionFacts& facts, int device) {
     const std::lock_guard lock(mutex);
     const auto found =
-        std::find_if(comms.rbegin(), comms.rend(), [&](const std::shared_ptr<Nccl>& each) {
+        std::ranges::find_if(comms.rbegin(), comms.rend(), [&](const std::shared_ptr<Nccl>& each) {
           return each.use_count() == 1 && each->fault() == 0 && each->facts.rank == facts.rank &&
                  each->facts.size == facts.size && each->queue().stream().device() == device;
         });

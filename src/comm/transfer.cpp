@@ -269,7 +269,7 @@ void Transfer::abandon(Traffic& traffic) {
   const char* const cause = "it was still pending when MPI or Kokkos was finalized";
   fail(cause);
   m_lost = cause;
-  if (m_cargo->collective) m_cargo->collective->abandon();
+  if (std::optional<Collective>& collective = m_cargo->collective) collective->abandon();
   if (std::exchange(m_gated, false)) traffic.remove_gate();
   m_claimed = true;
   enter(Done);

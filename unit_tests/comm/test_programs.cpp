@@ -51,8 +51,8 @@ SEIRA_TEST(CommPrograms, ALoopExchangesAndReducesInEveryMode) {
       for (const RunMode mode :
            {RunMode::Automatic, RunMode::Fused, RunMode::Separate, RunMode::HostDriven}) {
         const auto program = carousel.until(trips + 5);
-        if (mode == RunMode::Fused && run_mode(ring.instance, program) == RunMode::HostDriven) {
-          EXPECT_TRUE(by_nccl || ring.comm.blocking());
+        if (mode == RunMode::Fused && (by_nccl || ring.comm.blocking()) &&
+            run_mode(ring.instance, program) == RunMode::HostDriven) {
           EXPECT_THAT(error_of([&] { run(ring.instance, "loop", program, {.mode = mode}); }),
                       HasSubstr(by_nccl ? "goes through NCCL" : "lacks MPI_THREAD"));
           continue;

@@ -84,6 +84,7 @@ SEIRA_TEST(Receives, TheEarliestThatFitsGetsAMessage) {
   const Ring<Exec> ring;
   const auto in = ring.zeros(4);
   std::vector<Request> requests;
+  requests.reserve(8);
   for (int i = 0; i < 4; ++i)
     requests.push_back(
         ring.comm.irecv(Kokkos::subview(in, i), i % 3 == 0 ? ring.previous : any_source));

@@ -87,7 +87,7 @@ SEIRA_TEST(CommReductions, ASumRoundsAlikeAtEveryPositionAndLength) {
   MPI_Comm three = MPI_COMM_NULL;
   MPI_Comm_split(MPI_COMM_WORLD, world.rank / 3, 0, &three);
   for (const CommunicatorOptions& options : both_transports) {
-    for (const MPI_Comm ranks : {MPI_Comm{MPI_COMM_WORLD}, three}) {
+    for (MPI_Comm ranks : {MPI_Comm{MPI_COMM_WORLD}, three}) {
       const Ring<Exec> ring(options, ranks);
       // These give 0, 1, 2 or more, by the order in which they are added.
       const double own = std::array{1e16, 1.0, -1e16, 1.5}[ring.rank % 4];
