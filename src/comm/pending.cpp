@@ -6,7 +6,7 @@
 namespace Seira::Impl {
 
 bool Patience::pause() {
-  constexpr unsigned polls_before_yielding = 1024;
+  constexpr unsigned polls_before_yielding = 4096;
   constexpr unsigned polls_per_review = 256;
   if (++m_polls < polls_before_yielding) return false;
   std::this_thread::yield();

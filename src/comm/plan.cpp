@@ -197,7 +197,9 @@ void PlannedTransfer::choose_way(bool leaves_the_rank, const Call& call) {
 
 void PlannedTransfer::add_stamps(const Call& call) {
   const auto senders = m_reduction ? 1 : std::ranges::count(m_hops, false, &Hop::sends);
-  m_stamps = {m_carrier->nccl->queue(), std::vector<Word>(2 + 2 * senders), call};
+  std::vector<Word> before_any_start(2 + 2 * senders);
+  before_any_start[1] = ~before_any_start[0];
+  m_stamps = {m_carrier->nccl->queue(), before_any_start, call};
   Handshake& handshake = m_facts.handshake;
   handshake.stamps = m_stamps.data();
   handshake.stamps_received = static_cast<int>(2 * senders);
