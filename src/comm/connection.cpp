@@ -104,10 +104,10 @@ TransferStreams& Connection::streams(const Call& call) {
 
 int Connection::take_tag(std::optional<int> after, const Call& call) {
   const std::lock_guard lock(m_tags_mutex);
-  m_last_tag = after.value_or(m_last_tag);
-  while (std::ssize(m_tags) < m_largest_tag) {
-    m_last_tag = m_last_tag % m_largest_tag + 1;
-    if (m_tags.insert(m_last_tag).second) return m_last_tag;
+  static std::atomic<int> last_taken{collective_tag};
+  for (int tag = after.value_or(last_taken); std::ssize(m_tags) < m_largest_tag;) {
+    tag = tag % m_largest_tag + 1;
+    if (m_tags.insert(tag).second) return last_taken = tag;
   }
   call.fail("the communicator already has " + std::to_string(m_largest_tag) + " planned transfers");
 }

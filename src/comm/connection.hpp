@@ -40,8 +40,9 @@ class Connection {
   [[nodiscard]] TransferStreams& streams(const Call& call);
 
   /// Takes the next tag of `sized_comm` that no planned transfer has here: after the given one, or
-  /// else after the last. Tags go round, so that a message which a failed run never received is not
-  /// taken for one of the next transfer.
+  /// else after the last that the process took. Tags go round, so that a message which a failed run
+  /// never received is not taken for one of a later transfer. That may be on another communicator,
+  /// since UCX keeps such a message for the next one that gets the same context.
   [[nodiscard]] int take_tag(std::optional<int> after, const Call& call);
   void give_back_tag(int tag);
 
@@ -78,7 +79,6 @@ class Connection {
   std::unique_ptr<TransferStreams> m_streams;
   std::mutex m_tags_mutex;
   std::set<int> m_tags;
-  int m_last_tag = collective_tag;
 };
 
 }  // namespace Seira::Impl

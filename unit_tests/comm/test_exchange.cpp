@@ -169,17 +169,21 @@ SEIRA_TEST(Exchanges, NcclNoticesRanksThatStartThemInDifferentOrders) {
                 HasSubstr("out of step"));
 }
 
-SEIRA_TEST(Exchanges, AMessageThatWasNeverReceivedDoesNotReachTheNextExchange) {
-  const Ring<Exec> ring;
-  if (ring.size == 1) GTEST_SKIP() << "needs two ranks";
-  for (const int value : {1, 2}) {
-    const auto view = ring.late(1, ring.rank == 0 ? value : 0);
-    const Exchange halo(ring.comm);
-    if (ring.rank == 0) halo.add_send(view, 1);
-    if (ring.rank == 1) halo.add_receive(view, 0);
-    halo.plan();
-    if (ring.rank > 1 || (ring.rank == 1 && value == 1)) continue;
-    EXPECT_THAT(ring.after(halo.start(ring.instance), view), ElementsAre(value));
+SEIRA_TEST(Exchanges, AMessageThatWasNeverReceivedDoesNotReachALaterExchange) {
+  for (const int communicator : {10, 20}) {
+    const Ring<Exec> ring;
+    if (ring.size == 1) GTEST_SKIP() << "needs two ranks";
+    for (const int round : {0, 1, 2}) {
+      const auto view = ring.late(1, ring.rank == 0 ? communicator + round : 0);
+      const Exchange halo(ring.comm);
+      if (ring.rank == 0) halo.add_send(view, 1);
+      if (ring.rank == 1) halo.add_receive(view, 0);
+      halo.plan();
+      // Rank 1 leaves out the second round on the first communicator, and no other.
+      if (ring.rank > 1 || (ring.rank == 1 && communicator + round == 11)) continue;
+      EXPECT_THAT(ring.after(halo.start(ring.instance), view), ElementsAre(communicator + round));
+    }
+    ring.instance.fence();
   }
 }
 
