@@ -30,6 +30,25 @@ struct HandshakeStep {
   }
 };
 
+/// A whole half as one team, for an exchange so small that its launches would be most of its time.
+struct SmallHalf {
+  static constexpr int threads = 256;
+  static constexpr int most_runs = 32;
+
+  Packer<true> packer;
+  int units;
+  bool awaits;
+  HandshakeStep last;
+
+  KOKKOS_FUNCTION void operator()(const Kokkos::TeamPolicy<TransferExec>::member_type& team) const {
+    if (awaits && team.team_rank() == 0) (void)last.handshake.await(Handshake::OpenByHost);
+    team.team_barrier();
+    for (int unit = team.team_rank(); unit < units; unit += threads) packer(unit);
+    team.team_barrier();
+    if (team.team_rank() == 0) last(0);
+  }
+};
+
 /// With the threads of the queue, if there is one and the work is worth them.
 void pack_on_host(Queue* queue, const Packer<false>& packer, int runs, const Call& call) {
   using Host = Kokkos::DefaultHostExecutionSpace;
@@ -162,16 +181,16 @@ class StartedExchange final : public PlannedTransfer, public Pending {
   }
 
   Posting start_round(Queue& queue, const Call& call) {
-    if (checking) Check::follow(queue, m_end);
-    {
-      const CallScope scope(queue, call,
-                            [&](Uses& uses) { uses.exact = facts().table(Half::Start).accesses; });
-      copy(Half::Start, Handshake::Closed, &queue, call);
-    }
-    if (checking)
+    const ToolRegion region(call);
+    if (checking) {
+      // A report may be thrown, so this comes before all that is submitted.
+      Check::follow(queue, m_end);
+      (void)CheckScope(queue, call,
+                       [&](Uses& uses) { uses.exact = facts().table(Half::Start).accesses; });
       m_end = Check::transfer(queue, call, facts().table(Half::Wait).accesses, false, {});
+    }
     const Unchecked unchecked;
-    step(&queue, HandshakeStep::Open, 0, call);
+    submit(Half::Start, false, 0, &queue, call);
     const Round round = ++m_started;
     if (on_gpu) {
       const std::lock_guard lock(m_source_mutex);
@@ -186,23 +205,38 @@ class StartedExchange final : public PlannedTransfer, public Pending {
     const std::lock_guard lock(m_mutex);
     if (m_unpacking >= round) return;
     if (carrier().nccl) take_host_step(Half::Wait, *queue);
-    if (carrier().nccl || !can_unpack(round)) step(queue, HandshakeStep::Await, 0, call);
-    copy(Half::Wait, Handshake::OpenByHost, queue, call);
-    step(queue, HandshakeStep::Close, round, call);
+    submit(Half::Wait, carrier().nccl || !can_unpack(round), round, queue, call);
     m_unpacking = round;
   }
 
-  void copy(Half half, Handshake::Phase phase, Queue* queue, const Call& call) const {
+  /// Awaits the messages if it `awaits`, packs or unpacks them, and opens or closes the handshake.
+  void submit(Half half, bool awaits, Round round, Queue* queue, const Call& call) const {
+    const Handshake::Phase phase = half == Half::Start ? Handshake::Closed : Handshake::OpenByHost;
+    const HandshakeStep last{
+        facts().handshake, half == Half::Start ? HandshakeStep::Open : HandshakeStep::Close, round};
     const int runs = facts().table(half).count;
-    if (!on_gpu) return pack_on_host(queue, facts().packer<false>(half, phase), runs, call);
+    if (!on_gpu) {
+      pack_on_host(queue, facts().packer<false>(half, phase), runs, call);
+      return last(0);
+    }
+    const Packer<true> packer = facts().packer<true>(half, phase);
+    if (std::max(facts().table(Half::Start).count, facts().table(Half::Wait).count) <=
+        SmallHalf::most_runs) {
+      const TransferExec& exec = static_cast<StreamOn<TransferExec>&>(queue->stream()).exec();
+      return LaunchGuard<SmallHalf>::run(connection->device, [&] {
+        Kokkos::parallel_for(
+            "Seira::Exchange::pack",
+            Kokkos::TeamPolicy<TransferExec, Kokkos::LaunchBounds<SmallHalf::threads>>(
+                exec, 1, SmallHalf::threads),
+            SmallHalf{packer, runs * gpu_run_words, awaits, last});
+      });
+    }
+    if (awaits)
+      launch_on(*queue, "Seira::Exchange::handshake", 1,
+                HandshakeStep{facts().handshake, HandshakeStep::Await}, call);
     if (runs > 0)
-      launch_on(*queue, "Seira::Exchange::pack", std::int64_t{runs} * gpu_run_words,
-                facts().packer<true>(half, phase), call);
-  }
-
-  void step(Queue* queue, HandshakeStep::Kind kind, Round round, const Call& call) const {
-    const HandshakeStep kernel{facts().handshake, kind, round};
-    on_gpu ? launch_on(*queue, "Seira::Exchange::handshake", 1, kernel, call) : kernel(0);
+      launch_on(*queue, "Seira::Exchange::pack", std::int64_t{runs} * gpu_run_words, packer, call);
+    launch_on(*queue, "Seira::Exchange::handshake", 1, last, call);
   }
 
   /// Taken after an `OrderedUse`, where there is one.
