@@ -30,6 +30,28 @@ bool refused(const std::function<void()>& work, const char* cause) {
   return false;
 }
 
+/// Finalizes MPI, and tells whether `post` was refused by the time that MPI called the first
+/// callback of `MPI_COMM_SELF`. MPICH has no locks by then, so Seira must have stopped.
+bool stops_before_callbacks(const std::function<void()>& post) {
+  static std::string error;
+  const auto callback = [](MPI_Comm, int, void* work, void*) -> int {
+    error = error_of(*static_cast<const std::function<void()>*>(work));
+    return MPI_SUCCESS;
+  };
+  int key = MPI_KEYVAL_INVALID;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, callback, &key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, const_cast<std::function<void()>*>(&post));
+  MPI_Comm_free_keyval(&key);
+  MPI_Finalize();
+  return error.find("MPI has been finalized") != std::string::npos;
+}
+
+#ifdef MPICH
+constexpr bool is_mpich = true;
+#else
+constexpr bool is_mpich = false;
+#endif
+
 /// A communicator, a pending request and a dropped one all outlive both libraries.
 bool finalize_in_order(bool kokkos_first) {
   const Ring<Kokkos::DefaultExecutionSpace> ring;
@@ -54,7 +76,7 @@ bool finalize_in_order(bool kokkos_first) {
     MPI_Finalize();
     return right;
   }
-  MPI_Finalize();
+  if (stops_before_callbacks(post) != is_mpich) return false;
   unwaited.wait();
   const bool right =
       refused(post, "MPI has been finalized") && given_up() &&
