@@ -130,7 +130,8 @@ void PlannedTransfer::lay_out(const Call& call) {
     for (const Piece& piece : m_pieces.of(half)) {
       char*& dense = stays_here(piece) ? local : wire;
       builder.add(piece, dense);
-      if (!stays_here(piece)) {
+      // An empty piece must bring no stamp, since its peer may have nothing else to do in NCCL.
+      if (!stays_here(piece) && bytes_of(piece) > 0) {
         if (m_hops.empty() || m_hops.back().sends != sends || m_hops.back().peer != piece.peer)
           m_hops.push_back({sends, piece.peer, dense, 0});
         m_hops.back().bytes += padded_bytes(piece);

@@ -64,6 +64,21 @@ SEIRA_TEST(Exchanges, RandomMessagesOfAllShapesArriveAsOnTheHost) {
   }
 }
 
+SEIRA_TEST(Exchanges, ARankMayHaveOnlyEmptyMessages) {
+  for (CommunicatorOptions options : both_transports) {
+    options.timeout = std::chrono::seconds(10);
+    const Ring<Exec> ring(options);
+    const int count = ring.rank == 0 ? 3 : 0;
+    const auto in = ring.zeros(count);
+    const Exchange halo(ring.comm);
+    halo.add_send(ring.late(count, 1), ring.rank);
+    halo.add_receive(in, ring.rank);
+    halo.add_send(ring.zeros(0), ring.next, 1);
+    halo.add_receive(ring.zeros(0), ring.previous, 1);
+    EXPECT_TRUE(same(ring.after(halo.start(ring.instance), in), counting(count, 1)));
+  }
+}
+
 struct Three {
   char of[3];
 };
