@@ -3,6 +3,7 @@
 
 #include <Seira/algorithms/copy_if.hpp>
 #include <Seira/algorithms/parallel_scan.hpp>
+#include <Seira/algorithms/recurrence.hpp>
 #include <Seira/algorithms/scan.hpp>
 #include <Seira/algorithms/scan_stages.hpp>
 #include <Seira/algorithms/wavefront.hpp>

@@ -13,10 +13,9 @@ int main(int argc, char** argv) try {
   const auto [first, second] =
       argc == 3 ? std::pair{read_fasta(argv[1]), read_fasta(argv[2])} : related_sequences(3001);
   const auto instance = Seira::make_instance("align");
-  const Alignment alignment(instance, first, second);
-  alignment.align(instance, std::max(1, 128 / Alignment::strip),
-                  Alignment::Lanes::size > 1 ? 64 : 256);
-  const int score = read(instance, alignment.best).front();
+  const auto best = Seira::make_view<int>(instance, "best");
+  align(instance, upload(instance, first, second), best);
+  const int score = read(instance, best).front();
   std::printf("%zu x %zu letters, score %d\n", first.size(), second.size(), score);
   return argc == 3 ? 0 : verdict(score == serial_score(first, second));
 } catch (const std::exception& error) {

@@ -3,7 +3,7 @@
 
 // The best local alignment score of two DNA sequences, with affine gaps, in linear memory.
 
-#include <Seira/algorithms/wavefront.hpp>
+#include <Seira/algorithms/recurrence.hpp>
 #include <random>
 #include <string>
 
@@ -11,134 +11,52 @@
 
 namespace Example {
 
-/// A subgroup sweeps a strip of a tile's rows: each lane holds a few of them, one column behind the
-/// lane above it. Only the borders between tiles are kept.
 struct Alignment {
-  using Lanes = Seira::Subgroup<Exec>;
   static constexpr int match = 2, mismatch = -3, gap_open = 5, gap_extend = 2;
-  static constexpr int rows_a_lane = 4;
-  /// A tile's rows are a multiple of this.
-  static constexpr int strip = Lanes::size * rows_a_lane;
 
-  /// The best score that ends in a cell, and the best that ends in a gap in the next one.
-  struct alignas(8) Border {
-    int score;
-    int gap;
+  /// The best score that ends in a cell, and the best that end in a gap in the cell below it and in
+  /// the cell to its right.
+  struct Scores {
+    int own, below, right;
   };
 
   Kokkos::View<char*> down, across;
-  Kokkos::View<Border*> top, left;
-  Kokkos::View<int*> corner;
-  Kokkos::View<int> best;
 
-  Alignment(const Instance& instance, const std::string& first, const std::string& second) {
-    if (std::max(first.size(), second.size()) > (1U << 29))
-      throw std::runtime_error("a sequence has over 2^29 letters");
-    // Any letter but the four, and the padding, differs from everything on the other side.
-    const auto upload = [&](std::string letters, std::size_t size, char other) {
-      letters.resize(size, other);
-      for (char& c : letters)
-        c = std::string_view("ACGT").find(c) == std::string_view::npos ? other : c;
-      const auto view = Seira::make_view<char*>(instance, "letters", size);
-      Seira::deep_copy(instance, view,
-                       Kokkos::View<char*, Kokkos::HostSpace>(letters.data(), size));
-      return view;
-    };
-    down = upload(first, (first.size() + strip - 1) / strip * strip, '1');
-    across = upload(second, second.size(), '2');
-    top = Seira::make_view<Border*>(instance, "top", across.size());
-    left = Seira::make_view<Border*>(instance, "left", down.size());
-    corner = Seira::make_view<int*>(instance, "corner", down.size() / rows_a_lane);
-    best = Seira::make_view<int>(instance, "best");
+  KOKKOS_FUNCTION Scores boundary(Seira::SweepCell /*cell*/) const { return {0, 0, 0}; }
+
+  KOKKOS_FUNCTION Scores operator()(Seira::SweepCell cell, Scores up, Scores left,
+                                    Scores diagonal) const {
+    const int paired = diagonal.own + (down(cell.i) == across(cell.j) ? match : mismatch);
+    const int alone = Kokkos::max(Kokkos::max(paired, left.right), 0);
+    // No gap need open from `up.below`: two gaps that meet score the same in the other order.
+    const int opened = alone - gap_open;
+    return {Kokkos::max(alone, up.below), Kokkos::max(up.below - gap_extend, opened),
+            Kokkos::max(left.right - gap_extend, opened)};
   }
 
-  static constexpr std::size_t scratch_bytes(int columns) {
-    return columns * (sizeof(Border) + 1) + 16;
-  }
-
-  void clear(const Instance& instance) const {
-    Seira::deep_copy(instance, top, Border{});
-    Seira::deep_copy(instance, left, Border{});
-    Seira::deep_copy(instance, corner, 0);
-    Seira::deep_copy(instance, best, 0);
-  }
-
-  void align(const Instance& instance, int strips, int columns) const {
-    Seira::wavefront(instance, "align", {down.size(), across.size()}, {strips * strip, columns},
-                     *this, {.team_size = Lanes::size, .scratch_bytes = scratch_bytes(columns)});
-  }
-
-  KOKKOS_FUNCTION void operator()(const Kokkos::TeamPolicy<Exec>::member_type& team,
-                                  const Seira::Tile<2>& tile) const {
-    const int columns = tile.extent(1);
-    auto* const above =
-        static_cast<Border*>(team.team_shmem().get_shmem(columns * (sizeof(Border) + 1)));
-    auto* const letters = reinterpret_cast<char*>(above + columns);
-    for (int j = Lanes::lane(); j < columns; j += Lanes::size) {
-      above[j] = top(tile.begin[1] + j);
-      letters[j] = across(tile.begin[1] + j);
-    }
-    int most = 0;
-    for (auto row = tile.begin[0]; row < tile.end[0]; row += strip) {
-      most = Kokkos::max(most,
-                         sweep_strip(row + Lanes::lane() * rows_a_lane, columns, above, letters));
-    }
-    for (int j = Lanes::lane(); j < columns; j += Lanes::size) top(tile.begin[1] + j) = above[j];
-    for (int step = 1; step < Lanes::size; step *= 2)
-      most = Kokkos::max(most, Lanes::shuffle_down(most, step));
-    if (Lanes::lane() == 0) Kokkos::atomic_max(best.data(), most);
-  }
-
-  KOKKOS_FUNCTION int sweep_strip(std::int64_t row, int columns, Border* above,
-                                  const char* letters) const {
-    const int lane = Lanes::lane();
-    Border side[rows_a_lane];
-    char own[rows_a_lane];
-    for (int r = 0; r < rows_a_lane; ++r) {
-      side[r] = left(row + r);
-      own[r] = down(row + r);
-    }
-    int diagonal = corner(row / rows_a_lane);
-    int most = 0;
-    Border passed{};
-    Lanes::barrier();
-    // Each step fetches what the next one needs.
-    char next_letter = letters[0];
-    Border next_above = above[0];
-    for (int step = 0; step < columns + Lanes::size - 1; ++step) {
-      const int j = step - lane;
-      const char letter = next_letter;
-      passed = Lanes::shuffle_up(passed, 1);
-      passed = {lane == 0 ? next_above.score : passed.score,
-                lane == 0 ? next_above.gap : passed.gap};
-      const int next = Kokkos::clamp(j + 1, 0, columns - 1);
-      next_letter = letters[next];
-      next_above = above[next];
-      // A lane outside the tile computes too and keeps nothing, which spares the others a branch.
-      const bool inside = j >= 0 && j < columns;
-      int before = diagonal;
-      diagonal = inside ? passed.score : diagonal;
-      for (int r = 0; r < rows_a_lane; ++r) {
-        // Only the gap from above is on the chain from row to row, and a gap opened from a gap
-        // never wins.
-        const int alone = Kokkos::max(
-            Kokkos::max(before + (own[r] == letter ? match : mismatch), 0), side[r].gap);
-        const int score = Kokkos::max(alone, passed.gap);
-        passed = {score, Kokkos::max(alone - gap_open, passed.gap - gap_extend)};
-        before = side[r].score;
-        side[r].gap =
-            inside ? Kokkos::max(score - gap_open, side[r].gap - gap_extend) : side[r].gap;
-        side[r].score = inside ? score : before;
-        most = Kokkos::max(most, side[r].score);
-      }
-      if (inside && lane == Lanes::size - 1) above[j] = passed;
-    }
-    Lanes::barrier();
-    for (int r = 0; r < rows_a_lane; ++r) left(row + r) = side[r];
-    corner(row / rows_a_lane) = diagonal;
-    return most;
+  KOKKOS_FUNCTION void reduce(Seira::SweepCell /*cell*/, Scores scores, int& best) const {
+    best = Kokkos::max(best, scores.own);
   }
 };
+
+inline void align(const Instance& a, const Alignment& alignment, const Kokkos::View<int>& best) {
+  const Seira::SweepBox<2> box{{alignment.down.size(), alignment.across.size()}};
+  Seira::recurrence(a, "align", box, alignment, Kokkos::Max<int, Exec::memory_space>(best));
+}
+
+/// Any letter but the four differs from everything in the other sequence.
+inline Alignment upload(const Instance& a, const std::string& first, const std::string& second) {
+  const auto copy = [&](std::string letters, char other) {
+    for (char& c : letters)
+      c = std::string_view("ACGT").find(c) == std::string_view::npos ? other : c;
+    const auto view = Seira::make_view<char*>(a, "letters", letters.size());
+    Seira::deep_copy(a, view, Kokkos::View<char*, Kokkos::HostSpace>(letters.data(), letters.size()));
+    return view;
+  };
+  if (std::max(first.size(), second.size()) > (1U << 29))
+    throw std::runtime_error("a sequence has over 2^29 letters");
+  return {copy(first, '1'), copy(second, '2')};
+}
 
 /// The same score from the textbook's loop.
 inline int serial_score(const std::string& first, const std::string& second) {

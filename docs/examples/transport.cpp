@@ -5,7 +5,9 @@ int main(int argc, char** argv) {
   using namespace Example;
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const auto instance = Seira::make_instance("transport");
-  const Transport transport(instance, 61);
-  transport.sweep(instance, 8);
-  return verdict(transport.matches_serial_sweep(instance));
+  constexpr int side = 21, angles = 32, groups = 16;
+  const Transport<8> transport(instance, side, angles, groups);
+  transport.sweep(instance);
+  const std::vector<double> source = read(instance, transport.upwind.source);
+  return verdict(same_flux(read(instance, transport.upwind.flux), serial_flux(source, side, angles, groups)));
 }

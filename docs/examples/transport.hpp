@@ -1,136 +1,139 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-// An upwind transport sweep over all eight octants of a cube, with vacuum around it.
+// Upwind transport sweeps through a cube with vacuum around it: every octant, angle and energy
+// group in one launch. The angular flux is never stored, only its sum, the scalar flux.
 
-#include <Seira/algorithms/wavefront.hpp>
+#include <Seira/algorithms/recurrence.hpp>
+#include <numbers>
 
 #include "common.hpp"
 
 namespace Example {
 
-/// One direction's step in a cell. `Field` is any rank-3 View.
-template <class Field>
-struct Upwind {
-  Field source, angular, flux;
-  Kokkos::Array<int, 3> step = {};
+/// By energy group, and then by cell.
+using Field = Kokkos::View<double****, Kokkos::LayoutRight>;
 
-  static KOKKOS_FUNCTION double outflow(double emitted, double from_x, double from_y,
-                                        double from_z) {
-    constexpr double x = 0.35, y = 0.35, z = 0.87, absorption = 0.1;
-    return (emitted + x * from_x + y * from_y + z * from_z) * (1 / (absorption + x + y + z));
+/// A cell's outflow in one direction is the sum of its source and its three inflows, each times its
+/// factor here.
+struct alignas(16) Ray {
+  double source, x, y, z;
+
+  /// For one of `angles` directions that spiral evenly over an octant.
+  static Ray of(int angle, int angles, int group) {
+    const double z = (angle + 0.5) / angles;
+    const double turn = std::numbers::pi / 2 * std::fmod((angle + 0.5) * std::numbers::phi, 1.0);
+    const double x = std::sqrt(1 - z * z) * std::cos(turn), y = std::sqrt(1 - z * z) * std::sin(turn);
+    const double absorption = 0.1 * (1 + group);
+    const double share = 1 / (absorption + x + y + z);
+    return {share, x * share, y * share, z * share};
   }
 
-  /// The angular flux has a border of zeros.
-  KOKKOS_FUNCTION void sweep_cell(std::int64_t i, std::int64_t j, std::int64_t k) const {
-    angular(i + 1, j + 1, k + 1) =
-        outflow(source(i, j, k), angular(i + 1 - step[0], j + 1, k + 1),
-                angular(i + 1, j + 1 - step[1], k + 1), angular(i + 1, j + 1, k + 1 - step[2]));
-    flux(i, j, k) += angular(i + 1, j + 1, k + 1) / 8;
-  }
-
-  /// A GPU team sweeps a copy of the tile and its upstream faces in scratch, where a step is short.
-  KOKKOS_FUNCTION void sweep_tile(const Kokkos::TeamPolicy<Exec>::member_type& team,
-                                  const Seira::Tile<3>& tile) const {
-    if (team.team_size() == 1) {
-      tile.for_each_cell(team, [&](auto... index) { sweep_cell(index...); });
-      return;
-    }
-    const int row = tile.extent(2) + 1;
-    const int plane = row * (tile.extent(1) + 1);
-    const int size = plane * (tile.extent(0) + 1);
-    auto* const copy = static_cast<double*>(team.team_shmem().get_shmem(size * sizeof(double)));
-    // Along each axis the copy starts with the upstream face.
-    const auto for_copy = [&](const auto& f) {
-      const auto at = [&](int axis, int place) {
-        return step[axis] > 0 ? tile.begin[axis] + place - 1 : tile.end[axis] - place;
-      };
-
-      for (int n = team.team_rank(); n < size; n += team.team_size()) {
-        const int i = n / plane, j = n % plane / row, k = n % row;
-        f(n, i == 0 || j == 0 || k == 0, at(0, i), at(1, j), at(2, k));
-      }
-    };
-    for_copy([&](int n, bool face, auto i, auto j, auto k) {
-      copy[n] = *(face ? &angular(i + 1, j + 1, k + 1) : &source(i, j, k));
-    });
-    team.team_barrier();
-    const Seira::Tile<3> inside{
-        {1, 1, 1}, {tile.extent(0) + 1, tile.extent(1) + 1, row}, {1, 1, 1}};
-    inside.for_each_cell(team, [&](int i, int j, int k) {
-      double* const own = copy + i * plane + j * row + k;
-      *own = outflow(*own, own[-plane], own[-row], own[-1]);
-    });
-    for_copy([&](int n, bool face, auto i, auto j, auto k) {
-      if (face) return;
-      angular(i + 1, j + 1, k + 1) = copy[n];
-      Kokkos::atomic_add(&flux(i, j, k), copy[n] / 8);  // needs no wait for the old value
-    });
-  }
-
-  KOKKOS_FUNCTION void operator()(const Seira::OrderedMember<Exec>& team,
-                                  const Seira::Tile<3>& tile) const {
-    sweep_tile(team, tile);
-  }
-
-  [[nodiscard]] Upwind in_octant(int octant) const {
-    return {
-        source, angular, flux, {1 - (octant << 1 & 2), 1 - (octant & 2), 1 - (octant >> 1 & 2)}};
+  [[nodiscard]] KOKKOS_FUNCTION double outflow(double emitted, double from_x, double from_y,
+                                               double from_z) const {
+    return source * emitted + x * from_x + y * from_y + z * from_z;
   }
 };
 
-struct Transport {
-  using Field = Kokkos::View<double***, Kokkos::LayoutRight>;
-  int side;
-  Upwind<Field> cell;
+/// A sweep carries `Angles` directions of one octant and one group. They share the load of the
+/// source and the update of the flux, which cost more than the arithmetic.
+template <int Angles>
+struct Upwind {
+  using Flows = Kokkos::Array<double, Angles>;
+  struct Bundle {
+    int group;
+    Ray rays[Angles];
+  };
 
-  Transport(const Instance& instance, int cells) : side(cells) {
-    const auto field = [&](int n) {
-      return Seira::make_view<double***, Kokkos::LayoutRight>(instance, "field", n, n, n);
+  Field source, flux;
+  /// By sweep.
+  Kokkos::View<Bundle*> bundles;
+  double weight;
+
+  KOKKOS_FUNCTION Flows boundary(Seira::SweepCell /*cell*/) const { return {}; }
+
+  KOKKOS_FUNCTION Flows operator()(Seira::SweepCell cell, const Flows& x, const Flows& y,
+                                   const Flows& z) const {
+    const Bundle& bundle = bundles(cell.sweep);
+    const double emitted = source(bundle.group, cell.i, cell.j, cell.k);
+    Flows out;
+    for (int n = 0; n < Angles; ++n) out[n] = bundle.rays[n].outflow(emitted, x[n], y[n], z[n]);
+    return out;
+  }
+
+  KOKKOS_FUNCTION void store(Seira::SweepCell cell, const Flows& flows) const {
+    double sum = 0;
+    for (int n = 0; n < Angles; ++n) sum += flows[n];
+    Kokkos::atomic_add(&flux(bundles(cell.sweep).group, cell.i, cell.j, cell.k), weight * sum);
+  }
+};
+
+inline std::array<bool, 3> corner_of(int octant) {
+  return {(octant & 1) != 0, (octant & 2) != 0, (octant & 4) != 0};
+}
+
+template <int Angles>
+struct Transport {
+  Upwind<Angles> upwind;
+  /// Octant by octant.
+  std::vector<Seira::SweepBox<3>> boxes;
+
+  /// An octant has `angles` directions, a multiple of `Angles`.
+  Transport(const Instance& a, int side, int angles, int groups) {
+    using Bundle = typename Upwind<Angles>::Bundle;
+    std::vector<Bundle> bundles;
+    for (int sweep = 0; sweep < 8 * angles / Angles * groups; ++sweep) {
+      Bundle& bundle = bundles.emplace_back(Bundle{sweep % groups, {}});
+      for (int n = 0; n < Angles; ++n)
+        bundle.rays[n] = Ray::of((sweep / groups * Angles + n) % angles, angles, bundle.group);
+      boxes.push_back({{side, side, side}, corner_of(sweep / groups * Angles / angles)});
+    }
+    const auto field = [&](const char* label) {
+      return Seira::make_view<double****, Kokkos::LayoutRight>(a, label, groups, side, side, side);
     };
-    cell = {field(side), field(side + 2), field(side)};
-    const auto source = Seira::create_mirror_view(instance, cell.source);
-    instance.fence();
+    upwind = {field("source"), field("flux"),
+              Seira::make_view<Bundle*>(a, "bundles", bundles.size()), 1.0 / (8 * angles)};
+    Seira::deep_copy(a, upwind.bundles,
+                     Kokkos::View<Bundle*, Kokkos::HostSpace>(bundles.data(), bundles.size()));
+    const auto source = Seira::create_mirror_view(a, upwind.source);
+    a.fence();
     for (std::size_t n = 0; n < source.size(); ++n)
       source.data()[n] = static_cast<double>(n * n % 11);
-    Seira::deep_copy(instance, cell.source, source);
+    Seira::deep_copy(a, upwind.source, source);
   }
 
-  static int team_size(int tile) { return std::clamp(tile * tile * tile * 2, 32, 512); }
-  static std::size_t scratch_bytes(int tile) {
-    return sizeof(double) * (tile + 1) * (tile + 1) * (tile + 1);
-  }
-
-  void sweep(const Instance& instance, int tile) const {
-    Seira::deep_copy(instance, cell.flux, 0.0);
-    for (int octant = 0; octant < 8; ++octant) {
-      const auto upwind = cell.in_octant(octant);
-      Seira::wavefront(instance, "sweep", {side, side, side}, {tile, tile, tile}, upwind,
-                       {.reversed = {upwind.step[0] < 0, upwind.step[1] < 0, upwind.step[2] < 0},
-                        .team_size = team_size(tile),
-                        .scratch_bytes = scratch_bytes(tile)});
-    }
-  }
-
-  /// Whether the flux is that of plain serial loops, to rounding.
-  [[nodiscard]] bool matches_serial_sweep(const Instance& instance) const {
-    using Host = Kokkos::View<double***, Kokkos::LayoutRight, Kokkos::HostSpace>;
-    std::vector<double> source = read(instance, cell.source);
-    const Upwind<Host> serial{Host(source.data(), side, side, side),
-                              Host("angular", side + 2, side + 2, side + 2),
-                              Host("flux", side, side, side)};
-    for (int octant = 0; octant < 8; ++octant) {
-      const auto upwind = serial.in_octant(octant);
-      const auto at = [&](int axis, int place) {
-        return upwind.step[axis] > 0 ? place : side - 1 - place;
-      };
-      for (int n = 0; n < side * side * side; ++n)
-        upwind.sweep_cell(at(0, n / side / side), at(1, n / side % side), at(2, n % side));
-    }
-    const std::vector<double> flux = read(instance, cell.flux);
-    return std::equal(flux.begin(), flux.end(), serial.flux.data(),
-                      [](double a, double b) { return std::abs(a - b) <= 1e-12 * b; });
+  void sweep(const Instance& a) const {
+    Seira::deep_copy(a, upwind.flux, 0.0);
+    Seira::recurrence(a, "sweep", boxes, upwind);
   }
 };
+
+/// The same scalar flux from plain loops.
+inline std::vector<double> serial_flux(const std::vector<double>& source, int side, int angles, int groups) {
+  std::vector<double> flux(source.size());
+  for (int sweep = 0; sweep < 8 * angles * groups; ++sweep) {
+    const int group = sweep / 8 / angles;
+    const Ray ray = Ray::of(sweep / 8 % angles, angles, group);
+    const std::array reversed = corner_of(sweep % 8);
+    const auto at = [&](int axis, int place) { return reversed[axis] ? side - 1 - place : place; };
+    std::vector<double> plane(side * side);
+    for (int line = 0; line < side * side; ++line) {
+      const int j = line % side;
+      const auto first = ((std::size_t{1} * group * side + at(0, line / side)) * side + at(1, j)) * side;
+      double* const row = &plane[j * side];
+      for (int k = 0; k < side; ++k) {
+        row[k] = ray.outflow(source[first + at(2, k)], row[k], j > 0 ? row[k - side] : 0,
+                             k > 0 ? row[k - 1] : 0);
+        flux[first + at(2, k)] += row[k] / (8 * angles);
+      }
+    }
+  }
+  return flux;
+}
+
+inline bool same_flux(const std::vector<double>& actual, const std::vector<double>& expected) {
+  return std::ranges::equal(actual, expected,
+                            [](double x, double y) { return y > 0 && std::abs(x - y) <= 1e-12 * y; });
+}
 
 }  // namespace Example

@@ -5,8 +5,8 @@
 
 #include "benchmarks/lower_system.hpp"
 #include "benchmarks/scan.hpp"
+#include "benchmarks/transport_tiles.hpp"
 #include "examples/matrix_market/preconditioned_cg.hpp"
-#include "examples/transport.hpp"
 #include "support/serial.hpp"
 
 namespace Seira::Perf {
@@ -92,28 +92,38 @@ void wavefront_of_cells(benchmark::State& state) {
 BENCHMARK(wavefront_of_cells)->Apply([](auto* benchmark) { both_ways(benchmark, "side", {512}); });
 
 /// One octant of the transport example, checked against its serial step.
+struct OctantOfTiles {
+  using Kernel = TileInScratch<8, 16>;
+  Kernel kernel;
+  int octant;
+
+  KOKKOS_FUNCTION void operator()(const OrderedMember<Exec>& team, const Tile<3>& tile) const {
+    kernel(team, octant, tile.begin[0], tile.begin[1], tile.begin[2]);
+  }
+};
+
 void wavefront_of_tiles(benchmark::State& state) {
-  using Example::Transport;
-  constexpr int tile = 8;
+  using Kernel = OctantOfTiles::Kernel;
   const auto instance = make_instance<Exec>("tiles");
   const auto side = static_cast<int>(state.range(1));
-  const auto upwind = Transport(instance, side).cell.in_octant(0);
-  const WavefrontOptions options{.team_size = Transport::team_size(tile),
-                                 .scratch_bytes = Transport::scratch_bytes(tile)};
+  const auto upwind = Example::Transport<1>(instance, side, 1, 1).upwind;
+  const Kernel kernel(upwind.source, upwind.flux, 1);
+  const WavefrontOptions options{.team_size = Kernel::threads, .scratch_bytes = Kernel::scratch_bytes};
   const Extents<3> grid{side, side, side};
-  time_trips(
-      state, instance,
-      [&] { wavefront(instance, "tiles", grid, {tile, tile, tile}, upwind, options); },
-      wavefront_stage("tiles", grid, {tile, tile, tile}, upwind, options));
+  const Extents<3> tile{Kernel::size[0], Kernel::size[1], Kernel::size[2]};
+  const auto launch = [&](int octant) {
+    wavefront(instance, "tiles", grid, tile, OctantOfTiles{kernel, octant}, options);
+  };
+  const auto stage = [&](int octant) {
+    return wavefront_stage("tiles", grid, tile, OctantOfTiles{kernel, octant}, options);
+  };
+  time_trips(state, instance, [&] { launch(0); }, stage(0));
 
-  using Host = Kokkos::View<double***, Kokkos::LayoutRight, Kokkos::HostSpace>;
-  std::vector<double> source = to_vector(upwind.source);
-  const Example::Upwind<Host> serial{Host(source.data(), side, side, side),
-                                     Host("angular", side + 2, side + 2, side + 2),
-                                     Host("flux", side, side, side), upwind.step};
-  for (int n = 0; n < side * side * side; ++n)
-    serial.sweep_cell(n / side / side, n / side % side, n % side);
-  require(state, relative_error(to_vector(upwind.angular), to_vector(serial.angular)) < 1e-12);
+  Seira::deep_copy(instance, upwind.flux, 0.0);
+  for (int octant = 0; octant < 8; ++octant)
+    state.range(0) != 0 ? run(instance, "loop", repeat(1, stage(octant))) : launch(octant);
+  require(state, Example::same_flux(Example::read(instance, upwind.flux),
+                                    serial_transport(instance, upwind.source, 1)));
 }
 BENCHMARK(wavefront_of_tiles)->Apply([](auto* benchmark) { both_ways(benchmark, "side", {128}); });
 

@@ -1,124 +1,187 @@
 // SPDX-License-Identifier: Apache-2.0
-// Wavefronts beside one Kokkos launch for each diagonal of tiles, with the same tile body.
+// Recurrences beside one Kokkos launch for each diagonal of tiles, whose kernels are written by
+// hand. The launches batch their sweeps as Seira does.
 
 #include <cstdlib>
+#include <map>
 
-#include "benchmarks/timing.hpp"
+#include "benchmarks/alignment_tiles.hpp"
+#include "benchmarks/transport_tiles.hpp"
 #include "examples/fasta.hpp"
-#include "examples/smith_waterman.hpp"
-#include "examples/transport.hpp"
 
 namespace Seira::Perf {
 
 namespace {
 
-using Example::Alignment;
 using Team = Kokkos::TeamPolicy<Exec>::member_type;
 
-/// The mitochondria under SEIRA_TEST_DATA, or else generated sequences of their length.
-std::pair<std::string, std::string> sequences() {
-  const char* const data = std::getenv("SEIRA_TEST_DATA");
-  if (data == nullptr) return Example::related_sequences(16569);
-  const std::string folder = std::string(data) + "/sequences/";
-  return {Example::read_fasta(folder + "MT-human.fa"), Example::read_fasta(folder + "MT-orang.fa")};
+struct Genomes {
+  std::pair<std::string, std::string> letters;
+  int score;
+};
+
+const char* data_folder() { return std::getenv("SEIRA_TEST_DATA"); }
+
+Genomes read_genomes(std::int64_t pair) {
+  const auto read = [](const char* name) {
+    return Example::read_fasta(std::string(data_folder()) + "/sequences/" + name);
+  };
+  if (pair == 1) return {{read("H_pylori26695_Eslice.fasta"), read("H_pyloriJ99_Eslice.fasta")}, 226381};
+  const auto letters = data_folder() != nullptr ? std::pair{read("MT-human.fa"), read("MT-orang.fa")}
+                                                : Example::related_sequences(16569);
+  return {letters, Example::serial_score(letters.first, letters.second)};
 }
 
-void align_by_launches(const Exec& exec, const Alignment& alignment, int rows, int columns) {
-  const int height = alignment.down.extent_int(0);
-  const int width = alignment.across.extent_int(0);
+/// Pair 0 is the mitochondria under SEIRA_TEST_DATA, or else generated sequences of their length.
+/// Pair 1 is H. pylori. Its score is from the same serial loop, which takes minutes for it.
+const Genomes& genomes(std::int64_t pair) {
+  static std::map<std::int64_t, Genomes> known;
+  if (!known.contains(pair)) known[pair] = read_genomes(pair);
+  return known[pair];
+}
+
+/// Times `align(instance, pair)`, which returns the call to time and one that reads the score.
+template <class Align>
+void time_alignment(benchmark::State& state, const Align& align) {
+  const Genomes& pair = genomes(state.range(0));
+  const Instance<Exec> instance;
+  const auto& [first, second] = pair.letters;
+  const auto [run, score] = align(instance, Example::upload(instance, first, second));
+  time_steps(state, 1, run);
+  state.counters["cells"] = {static_cast<double>(first.size() * second.size()),
+                             benchmark::Counter::kIsIterationInvariantRate};
+  require(state, score() == pair.score);
+}
+
+void align_seira(benchmark::State& state) {
+  time_alignment(state, [](const Instance<Exec>& instance, const Example::Alignment& pair) {
+    const auto best = make_view<int>(instance, "best");
+    return std::pair{[=] { Example::align(instance, pair, best); },
+                     [=] { return Example::read(instance, best).front(); }};
+  });
+}
+BENCHMARK(align_seira)->Apply(manual_time)->ArgName("pair")->DenseRange(0, data_folder() != nullptr ? 1 : 0);
+
+template <int Rows>
+void align_by_launches(const AlignmentTiles<Rows>& tiles, int rows, int columns) {
+  const int height = tiles.down.extent_int(0);
+  const int width = tiles.across.extent_int(0);
   const int down = (height - 1) / rows + 1;
   const int across = (width - 1) / columns + 1;
   for (int diagonal = 0; diagonal < down + across - 1; ++diagonal) {
     const int first = std::max(0, diagonal - across + 1);
-    Kokkos::TeamPolicy<Exec> policy(exec, std::min(diagonal + 1, down) - first,
-                                    Subgroup<Exec>::size);
+    Kokkos::TeamPolicy<Exec> policy(std::min(diagonal + 1, down) - first, Subgroup<Exec>::size);
     Kokkos::parallel_for(
-        "diagonal", policy.set_scratch_size(0, Kokkos::PerTeam(Alignment::scratch_bytes(columns))),
+        "diagonal", policy.set_scratch_size(0, Kokkos::PerTeam(tiles.scratch_bytes(columns))),
         KOKKOS_LAMBDA(const Team& team) {
           const int i = (first + team.league_rank()) * rows;
           const int j = (diagonal - first - team.league_rank()) * columns;
-          alignment(
-              team,
-              {{i, j}, {Kokkos::min(i + rows, height), Kokkos::min(j + columns, width)}, {1, 1}});
+          tiles(team, {{i, j}, {Kokkos::min(i + rows, height), Kokkos::min(j + columns, width)}, {1, 1}});
         });
   }
 }
 
-template <bool WithSeira>
-void align(benchmark::State& state) {
-  static const auto pair = sequences();
-  static const int expected = Example::serial_score(pair.first, pair.second);
-  const Instance<Exec> instance;
-  const Alignment alignment(instance, pair.first, pair.second);
-  const int strips = std::max(1, static_cast<int>(state.range(0)) / Alignment::strip);
-  const auto columns = static_cast<int>(state.range(1));
-  time_steps(state, 1, [&] {
-    alignment.clear(instance);
-    if constexpr (WithSeira) {
-      alignment.align(instance, strips, columns);
-    } else {
-      align_by_launches(Exec(), alignment, strips * Alignment::strip, columns);
-    }
+/// The tile kernel, by launches or by `Seira::wavefront`.
+template <int Rows, bool ByLaunches>
+void align_tiles(benchmark::State& state) {
+  time_alignment(state, [&](const Instance<Exec>& instance, const Example::Alignment& pair) {
+    using Tiles = AlignmentTiles<Rows>;
+    const Tiles tiles(pair);
+    const int rows = on_gpu ? Tiles::strip : 128;
+    const auto columns = static_cast<int>(state.range(1));
+    const auto run = [=] {
+      Kokkos::deep_copy(Exec(), tiles.borders, typename Tiles::Border{});
+      if constexpr (ByLaunches) {
+        align_by_launches(tiles, rows, columns);
+      } else {
+        wavefront(instance, "align", {tiles.down.size(), tiles.across.size()}, {rows, columns}, tiles,
+                  {.team_size = Subgroup<Exec>::size, .scratch_bytes = Tiles::scratch_bytes(columns)});
+      }
+    };
+    return std::pair{run, [=] { return Example::read(instance, tiles.borders).back().score; }};
   });
-  require(state, Example::read(instance, alignment.best).front() == expected);
 }
 
-void align_arguments(benchmark::internal::Benchmark* benchmark) {
-  benchmark->Apply(manual_time)
-      ->ArgNames({"rows", "columns"})
-      ->ArgsProduct({{128}, {16, 32, 64, 128, 256}});
+void tile_widths(benchmark::internal::Benchmark* benchmark) {
+  benchmark->Apply(manual_time)->ArgNames({"pair", "columns"})->ArgsProduct({{0}, {64, 128, 256}});
+  if (data_folder() != nullptr) benchmark->ArgsProduct({{1}, {128, 256, 512}});
 }
-BENCHMARK(align<true>)->Name("align_seira")->Apply(align_arguments);
-BENCHMARK(align<false>)->Name("align_launches")->Apply(align_arguments);
+BENCHMARK(align_tiles<4, false>)->Name("align_wavefront/rows:4")->Apply(tile_widths);
 
-/// `size` divides the side.
-void sweep_by_launches(const Example::Transport& transport, int size) {
-  const int tiles = transport.side / size;
-  Kokkos::deep_copy(Exec(), transport.cell.flux, 0.0);
-  for (int octant = 0; octant < 8; ++octant) {
-    const auto upwind = transport.cell.in_octant(octant);
-    Kokkos::TeamPolicy<Exec> policy(tiles * tiles,
-                                    on_gpu ? Example::Transport::team_size(size) : 1);
-    policy.set_scratch_size(0, Kokkos::PerTeam(Example::Transport::scratch_bytes(size)));
-    for (int diagonal = 0; diagonal < 3 * tiles - 2; ++diagonal) {
-      Kokkos::parallel_for(
-          "diagonal", policy, KOKKOS_LAMBDA(const Team& team) {
-            const int i = team.league_rank() / tiles;
-            const int j = team.league_rank() % tiles;
-            const int place[] = {i, j, diagonal - i - j};
-            if (place[2] < 0 || place[2] >= tiles) return;
-            Tile<3> tile{{}, {}, upwind.step};
-            for (int axis = 0; axis < 3; ++axis) {
-              tile.begin[axis] =
-                  size * (upwind.step[axis] > 0 ? place[axis] : tiles - 1 - place[axis]);
-              tile.end[axis] = tile.begin[axis] + size;
-            }
-            upwind.sweep_tile(team, tile);
-          });
-    }
+/// The arguments are the side, and the angles of an octant. With several there are 16 groups.
+template <int Angles, class Sweep>
+void time_transport(benchmark::State& state, const Sweep& sweep) {
+  const auto side = static_cast<int>(state.range(0));
+  const auto angles = static_cast<int>(state.range(1));
+  const int groups = angles > 1 ? 16 : 1;
+  const Instance<Exec> instance;
+  const Example::Transport<Angles> transport(instance, side, angles, groups);
+  time_steps(state, 1, sweep(instance, transport));
+  require(state, Example::same_flux(Example::read(instance, transport.upwind.flux),
+                                    serial_transport(instance, transport.upwind.source, angles)));
+}
+
+template <int Angles>
+void sweep_seira(benchmark::State& state) {
+  time_transport<Angles>(state, [](const Instance<Exec>& instance, const auto& transport) {
+    return [&] { transport.sweep(instance); };
+  });
+}
+
+template <class Kernel>
+void sweep_by_launches(const Kernel& kernel) {
+  const int sweeps = 8 * kernel.groups;
+  constexpr int rows = Kernel::size[0], columns = Kernel::size[1], depth = Kernel::size[2];
+  const int down = kernel.side / rows, across = kernel.side / columns, deep = kernel.side / depth;
+  Kokkos::deep_copy(Exec(), kernel.flux, 0.0);
+  Kokkos::TeamPolicy<Exec> policy(sweeps * across * deep, Kernel::threads);
+  policy.set_scratch_size(0, Kokkos::PerTeam(Kernel::scratch_bytes));
+  for (int diagonal = 0; diagonal < down + across + deep - 2; ++diagonal) {
+    Kokkos::parallel_for(
+        "diagonal", policy, KOKKOS_LAMBDA(const Team& team) {
+          const int tile = team.league_rank() / sweeps;
+          const int i = diagonal - tile / deep - tile % deep;
+          if (i >= 0 && i < down)
+            kernel(team, team.league_rank() % sweeps, i * rows, tile / deep * columns, tile % deep * depth);
+        });
   }
 }
 
-template <bool WithSeira>
-void sweep(benchmark::State& state) {
-  const Instance<Exec> instance;
-  const Example::Transport transport(instance, 128);
-  const auto size = static_cast<int>(state.range(0));
-  time_steps(state, 1, [&] {
-    if constexpr (WithSeira) {
-      transport.sweep(instance, size);
-    } else {
-      sweep_by_launches(transport, size);
-    }
+template <class Kernel>
+void sweep_launches(benchmark::State& state) {
+  time_transport<1>(state, [&](const Instance<Exec>& /*instance*/, const auto& transport) {
+    const Kernel kernel(transport.upwind.source, transport.upwind.flux, static_cast<int>(state.range(1)));
+    return [=] { sweep_by_launches(kernel); };
   });
-  require(state, transport.matches_serial_sweep(instance));
 }
 
-void sweep_arguments(benchmark::internal::Benchmark* benchmark) {
-  benchmark->Apply(manual_time)->Iterations(10)->ArgName("tile")->Arg(4)->Arg(8)->Arg(16);
+void one_angle(benchmark::internal::Benchmark* benchmark) {
+  benchmark->Apply(manual_time)->Iterations(20)->ArgNames({"side", "angles"})->Args({128, 1});
 }
-BENCHMARK(sweep<true>)->Name("sweep_seira")->Apply(sweep_arguments);
-BENCHMARK(sweep<false>)->Name("sweep_launches")->Apply(sweep_arguments);
+void many_angles(benchmark::internal::Benchmark* benchmark) {
+  benchmark->Apply(manual_time)->Iterations(on_gpu ? 10 : 2)->ArgNames({"side", "angles"})->ArgsProduct({{32, 64}, {32}});
+}
+BENCHMARK(sweep_seira<1>)->Name("sweep_seira")->Apply(one_angle);
+BENCHMARK(sweep_seira<8>)->Name("sweep_seira")->Apply(many_angles);
+
+/// The launches' kernels are written for a GPU.
+template <bool OnGpu>
+bool add_launches() {
+  if constexpr (OnGpu) {
+    using benchmark::RegisterBenchmark;
+    RegisterBenchmark("align_launches/rows:4", align_tiles<4, true>)->Apply(tile_widths);
+    RegisterBenchmark("align_launches/rows:8", align_tiles<8, true>)->Apply(tile_widths);
+    RegisterBenchmark("align_launches/rows:16", align_tiles<16, true>)->Apply(tile_widths);
+    RegisterBenchmark("sweep_launches/tile:8x16", sweep_launches<TileInScratch<8, 16>>)->Apply(one_angle);
+    RegisterBenchmark("sweep_launches/tile:8x32", sweep_launches<TileInScratch<8, 32>>)->Apply(one_angle);
+    RegisterBenchmark("sweep_launches/tile:16x16", sweep_launches<TileInScratch<16, 16>>)->Apply(one_angle);
+    RegisterBenchmark("sweep_launches/depth:8", sweep_launches<LaneAnAngle<8>>)->Apply(many_angles);
+    RegisterBenchmark("sweep_launches/depth:16", sweep_launches<LaneAnAngle<16>>)->Apply(many_angles);
+    RegisterBenchmark("sweep_launches/depth:32", sweep_launches<LaneAnAngle<32>>)->Apply(many_angles);
+  }
+  return OnGpu;
+}
+[[maybe_unused]] const bool has_launches = add_launches<on_gpu>();
 
 }  // namespace
 

@@ -7,99 +7,120 @@
 namespace {
 
 using namespace Example;
-using Field = Transport::Field;
 
-constexpr int side = 30;
-constexpr int slab = 8;
+constexpr int side = 30, slab = 8, angles = 8, groups = 3;
+using Whole = Transport<4>;
+using Flows = Upwind<4>::Flows;
+/// The flows through one face of a slab: by sweep, and then by the face's two indices.
+using Face = Kokkos::View<Flows***, Kokkos::LayoutRight>;
 
-struct SlabCell {
-  Upwind<Field> upwind;
-  int first;
+/// One octant's sweeps through a slab. Their boundary is what other slabs have stored.
+struct SlabSweep {
+  Upwind<4> upwind;
+  Kokkos::Array<Face, 3> in, out;
+  /// By axis, the index of the cells through which the sweep leaves the slab.
+  Kokkos::Array<int, 3> last;
+  int first_sweep, first_k;
 
-  KOKKOS_FUNCTION void operator()(std::int64_t i, std::int64_t j, std::int64_t k) const {
-    upwind.sweep_cell(i, j, first + k);
+  [[nodiscard]] KOKKOS_FUNCTION Seira::SweepCell in_column(Seira::SweepCell cell) const {
+    return {first_sweep + cell.sweep, cell.i, cell.j, first_k + cell.k};
+  }
+
+  KOKKOS_FUNCTION Flows boundary(Seira::SweepCell cell) const {
+    const auto [sweep, i, j, k] = cell;
+    if (i < 0 || i == upwind.flux.extent_int(1)) return in[0](sweep, j, k);
+    if (j < 0 || j == upwind.flux.extent_int(2)) return in[1](sweep, i, k);
+    return in[2](sweep, i, j);
+  }
+
+  KOKKOS_FUNCTION Flows operator()(Seira::SweepCell cell, const Flows& x, const Flows& y,
+                                   const Flows& z) const {
+    return upwind(in_column(cell), x, y, z);
+  }
+
+  KOKKOS_FUNCTION void store(Seira::SweepCell cell, const Flows& flows) const {
+    upwind.store(in_column(cell), flows);
+    const auto [sweep, i, j, k] = cell;
+    if (i == last[0]) out[0](sweep, j, k) = flows;
+    if (j == last[1]) out[1](sweep, i, k) = flows;
+    if (k == last[2]) out[2](sweep, i, j) = flows;
   }
 };
 
 class Column {
  public:
-  Column(const Communicator& comm, std::array<int, 2> grid)
+  Column(const Communicator& comm, std::array<int, 2> grid, const Whole& whole)
       : m_comm(comm),
         m_grid(grid),
         m_place{comm.rank() / grid[1], comm.rank() % grid[1]},
-        m_own{Part(side, grid[0], m_place[0]), Part(side, grid[1], m_place[1])} {
-    const auto field = [&](const char* label, int border) {
-      return Seira::make_view<double***, Kokkos::LayoutRight>(
-          comm.instance(), label, m_own[0].size + border, m_own[1].size + border, side + border);
-    };
-    m_cell = {field("source", 0), field("angular", 2), field("flux", 0)};
+        m_own{Part(side, grid[0], m_place[0]), Part(side, grid[1], m_place[1])},
+        m_upwind(whole.upwind) {
+    for (Field* const field : {&m_upwind.source, &m_upwind.flux}) {
+      *field = Seira::make_view<double****, Kokkos::LayoutRight>(
+          comm.instance(), field->label(), groups, m_own[0].size, m_own[1].size, side);
+    }
+    Seira::deep_copy(comm.instance(), m_upwind.source, part_of(whole.upwind.source));
   }
 
   /// The column's part of a field of the whole cube.
-  [[nodiscard]] auto part_of(const Field& cube) const {
+  [[nodiscard]] Kokkos::View<double****, Kokkos::LayoutStride> part_of(const Field& cube) const {
     const auto range = [](const Part& part) {
       return std::pair(part.begin, part.begin + part.size);
     };
-    return Kokkos::subview(cube, range(m_own[0]), range(m_own[1]), Kokkos::ALL);
+    return Kokkos::subview(cube, Kokkos::ALL, range(m_own[0]), range(m_own[1]), Kokkos::ALL);
   }
 
-  [[nodiscard]] Field flux_from(const Field& source) const {
-    Seira::deep_copy(m_comm.instance(), m_cell.source, part_of(source));
-    for (int octant = 0; octant < 8; ++octant) sweep(m_cell.in_octant(octant));
-    return m_cell.flux;
+  [[nodiscard]] Field flux() const {
+    std::vector<Seira::Request> sends;
+    for (int octant = 0; octant < 8; ++octant) sweep(octant, sends);
+    for (const Seira::Request& each : sends) m_comm.instance().wait(each);
+    return m_upwind.flux;
   }
 
  private:
-  [[nodiscard]] int neighbour(int axis, int step) const {
+  static constexpr int sweeps = angles / 4 * groups;
+
+  [[nodiscard]] int neighbour(int axis, bool below) const {
+    const int step = below ? -1 : 1;
     const int place = m_place[axis] + step;
     return place < 0 || place >= m_grid[axis] ? MPI_PROC_NULL
                                               : m_comm.rank() + step * (axis == 0 ? m_grid[1] : 1);
   }
 
-  /// The slab's angular flux at one index along an axis.
-  [[nodiscard]] Kokkos::View<double**, Kokkos::LayoutStride> face(int axis, int index,
-                                                                  std::pair<int, int> depth) const {
-    const std::pair across(1, m_own[1 - axis].size + 1);
-    if (axis == 0) return Kokkos::subview(m_cell.angular, index, across, depth);
-    return Kokkos::subview(m_cell.angular, across, index, depth);
+  /// It starts as vacuum. A new View neither waits for the GPU nor for the sends of the last slab.
+  [[nodiscard]] Face face(int axis) const {
+    return Seira::make_view<Flows***, Kokkos::LayoutRight>(m_comm.instance(), "face", sweeps,
+                                                           m_own[axis == 0 ? 1 : 0].size,
+                                                           axis == 2 ? m_own[1].size : slab);
   }
 
-  void sweep(const Upwind<Field>& upwind) const {
+  void sweep(int octant, std::vector<Seira::Request>& sends) const {
     const Instance& a = m_comm.instance();
+    const std::array reversed = corner_of(octant);
     constexpr int slabs = (side + slab - 1) / slab;
-    std::vector<Seira::Request> sends;
+    Face from_last_slab = face(2);
     for (int turn = 0; turn < slabs; ++turn) {
-      const int first = slab * (upwind.step[2] > 0 ? turn : slabs - 1 - turn);
-      const std::pair depth(first + 1, std::min(first + slab, side) + 1);
-      Seira::Request inflow[2];
-      for (const int axis : {0, 1}) {
-        inflow[axis] =
-            m_comm.irecv(face(axis, upwind.step[axis] > 0 ? 0 : m_own[axis].size + 1, depth),
-                         neighbour(axis, -upwind.step[axis]));
-      }
-      for (const Seira::Request& each : inflow) a.wait(each);
-      // For the checker: earlier slabs' faces are still being sent.
-      const Seira::Accesses cells =
-          Seira::writes(Kokkos::subview(m_cell.angular, Kokkos::ALL, Kokkos::ALL, depth));
-      Seira::wavefront(a, {"slab", cells},
-                       {m_own[0].size, m_own[1].size, depth.second - depth.first}, Kokkos::AUTO,
-                       SlabCell{upwind, first},
-                       {.reversed = {upwind.step[0] < 0, upwind.step[1] < 0, upwind.step[2] < 0}});
-      for (const int axis : {0, 1}) {
-        sends.push_back(
-            m_comm.isend(face(axis, upwind.step[axis] > 0 ? m_own[axis].size : 1, depth),
-                         neighbour(axis, upwind.step[axis])));
-      }
+      const int first = slab * (reversed[2] ? slabs - 1 - turn : turn);
+      const std::array size{m_own[0].size, m_own[1].size, std::min(slab, side - first)};
+      SlabSweep body{m_upwind, {face(0), face(1), from_last_slab}, {face(0), face(1), face(2)},
+                     {}, octant * sweeps, first};
+      for (const int axis : {0, 1, 2}) body.last[axis] = reversed[axis] ? 0 : size[axis] - 1;
+
+      const Seira::Request inflows[] = {m_comm.irecv(body.in[0], neighbour(0, !reversed[0])),
+                                        m_comm.irecv(body.in[1], neighbour(1, !reversed[1]))};
+      for (const Seira::Request& each : inflows) a.wait(each);
+      Seira::recurrence(a, "slab", std::vector(sweeps, Seira::SweepBox<3>{size, reversed}), body);
+      for (const int axis : {0, 1})
+        sends.push_back(m_comm.isend(body.out[axis], neighbour(axis, reversed[axis])));
+      from_last_slab = body.out[2];
     }
-    // The next octant overwrites the faces.
-    for (const Seira::Request& each : sends) a.wait(each);
   }
 
   Communicator m_comm;
   std::array<int, 2> m_grid;
   std::array<int, 2> m_place;
   std::array<Part, 2> m_own;
-  Upwind<Field> m_cell;
+  Upwind<4> m_upwind;
 };
 
 bool matches_one_rank() {
@@ -108,16 +129,14 @@ bool matches_one_rank() {
   std::array<int, 2> grid = {};
   MPI_Dims_create(comm.size(), 2, grid.data());
   if (grid[0] > side) return std::puts("each rank needs a column of cells") < 0;
-  const Transport whole(a, side);
-  whole.sweep(a, 8);
+  const Whole whole(a, side, angles, groups);
+  whole.sweep(a);
 
-  const Column column(comm, grid);
-  const Field flux = column.flux_from(whole.cell.source);
+  const Column column(comm, grid, whole);
+  const Field flux = column.flux();
   const std::vector<double> actual = read(a, flux);
-  Seira::deep_copy(a, flux, column.part_of(whole.cell.flux));
-  return std::ranges::equal(actual, read(a, flux), [](double x, double y) {
-    return y > 0 && std::abs(x - y) <= 1e-12 * y;
-  });
+  Seira::deep_copy(a, flux, column.part_of(whole.upwind.flux));
+  return same_flux(actual, read(a, flux));
 }
 
 }  // namespace

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <random>
+
+#include "algorithms/recurrences.hpp"
+#include "ordered/support.hpp"
+
+namespace Seira::Test {
+
+SEIRA_SUITE(Recurrences);
+
+using Plane = DigestedBoxes<2, Digest<unsigned, 3>>;
+using Solid = DigestedBoxes<3, Digest<std::uint64_t, 1>>;
+
+SEIRA_TEST(Recurrences, RaggedAndEmptyBoxesFromEveryCorner) {
+  const auto a = busy_instance<Exec>();
+  const Plane plane(from_corners<2>({{1301, 77}, {3, 400}, {256, 64}, {1, 1}, {0, 9}, {9, 0}, {130, 1}}, 4));
+  const Solid solid(from_corners<3>({{19, 45, 37}, {33, 2, 70}, {32, 32, 8}, {1, 1, 1}, {5, 0, 5}}, 8));
+  for (const int teams : {1, 2, 1 << 30}) {
+    plane.expect_by_launch(a, teams);
+    solid.expect_by_launch(a, teams);
+  }
+}
+
+SEIRA_TEST(Recurrences, RandomBatchesOfSmallAndLargeValues) {
+  const auto a = busy_instance<Exec>();
+  std::minstd_rand random(5);
+  const auto below = [&](unsigned end) { return static_cast<int>(random() % end); };
+  // One box and a few equal ones travel with the kernel, and others are copied to the device.
+  for (const auto& [kinds, corners] : {std::pair{1, 1}, {1, 8}, {1, 9}, {12, 1}, {0, 1}}) {
+    std::vector<std::array<int, 2>> planes(kinds);
+    std::vector<std::array<int, 3>> solids(kinds);
+    std::ranges::generate(planes, [&] { return std::array{below(700), below(150)}; });
+    std::ranges::generate(solids, [&] { return std::array{below(40), below(40), below(40)}; });
+    DigestedBoxes<2, Digest<std::uint64_t, 4>>(from_corners<2>(planes, corners)).expect_by_launch(a);
+    DigestedBoxes<2, Digest<std::uint8_t, 3>>(from_corners<2>(planes, corners)).expect_by_launch(a);
+    DigestedBoxes<3, Digest<unsigned, 32>>(from_corners<3>(solids, corners)).expect_by_launch(a);
+  }
+}
+
+SEIRA_TEST(Recurrences, AStageInALoopEqualsItsLaunches) {
+  const auto a = busy_instance<Exec>();
+  for (const RunMode mode : {RunMode::Fused, RunMode::Separate}) {
+    Plane(from_corners<2>({{1030, 90}, {70, 300}}, 2)).expect_as_stage(a, {.mode = mode});
+    Solid(from_corners<3>({{35, 35, 20}}, 8)).expect_as_stage(a, {.mode = mode});
+  }
+}
+
+/// A Jacobi-like average, whose sums depend on their order. It has no diagonal and no store.
+struct Averages {
+  [[nodiscard]] KOKKOS_FUNCTION float boundary(SweepCell cell) const { return 0.37F * (cell.i + cell.j); }
+  KOKKOS_FUNCTION float operator()(SweepCell /*cell*/, float up, float left) const { return (up + left) / 2; }
+  KOKKOS_FUNCTION void reduce(SweepCell /*cell*/, float value, float& sum) const { sum += value; }
+};
+
+SEIRA_TEST(Recurrences, AReductionGivesTheSameBitsOnAnyNumberOfTeams) {
+  const auto a = busy_instance<Exec>();
+  const Vector<Exec, float> sums("sums", 4);
+  const SweepBox<2> box{{3001, 500}};
+  const Kokkos::Sum<float, typename Exec::memory_space> reducer(Kokkos::subview(sums, 3));
+  for (const int n : {0, 1, 2})
+    recurrence(a, "sum", box, Averages(), Kokkos::subview(sums, n), {.max_teams = 1 + 20 * n * n});
+  recurrence(a, "reducer", box, Averages(), reducer);
+  a.fence();
+  const std::vector<float> got = to_vector(sums);
+  EXPECT_THAT(got, Each(got.front()));
+
+  std::vector<float> row(500);
+  for (int j = 0; j < 500; ++j) row[j] = Averages().boundary({0, -1, j, 0});
+  double expected = 0;
+  for (int i = 0; i < 3001; ++i) {
+    float left = Averages().boundary({0, i, -1, 0});
+    for (float& up : row) expected += up = left = (up + left) / 2;
+  }
+  EXPECT_NEAR(got.front(), expected, 1e-5 * expected);
+}
+
+SEIRA_TEST(Recurrences, MemoryFollowsTheFaces) {
+  const auto a = make_instance<Exec>("faces");
+  const auto used = [] { return pool_stats<typename Exec::memory_space>().used_bytes; };
+  const Kokkos::View<float, typename Exec::memory_space> sum("sum");
+  recurrence(a, "small", SweepBox<2>{{1, 1}}, Averages(), sum);
+  const std::size_t before = used();
+  recurrence(a, "large", SweepBox<2>{{4000, 4000}}, Averages(), sum);
+  EXPECT_LT(used(), before + 4000 * 64);
+}
+
+SEIRA_TEST(Recurrences, BadArgumentsAreErrors) {
+  const auto a = make_instance<Exec>("errors");
+  const Vector<Exec, float> two("two", 2);
+  const auto error = [&](const std::vector<SweepBox<2>>& boxes, int teams = 1) {
+    return error_of([&] { recurrence(a, "r", boxes, Averages(), two, {.max_teams = teams}); });
+  };
+  const SweepBox<2> good{{4, 4}};
+  EXPECT_THAT(error({good, {{4, -1}}}), HasSubstr("axis 1 of box 1 the extent is -1"));
+  EXPECT_THAT(error({{{(1 << 30) + 1, 4}}, good}), HasSubstr("from 0 to 2^30"));
+  EXPECT_THAT(error({good, {Kokkos::AUTO}}), HasSubstr("cannot be Kokkos::AUTO"));
+  EXPECT_THAT(error({good}), HasSubstr("1 boxes, but the result \"two\" has 2"));
+  EXPECT_THAT(error({good, good}, 0), HasSubstr("team limit is 0"));
+  float variable = 0;
+  const Kokkos::Sum<float, typename Exec::memory_space> reducer(variable);
+  EXPECT_THAT(error_of([&] { recurrence(a, "r", good, Averages(), reducer); }), HasSubstr("refers to a variable"));
+  const std::vector huge{SweepBox<3>{{1 << 30, 1 << 30, 1}}};
+  const Vector<Exec, std::uint64_t> one("one", 1);
+  EXPECT_THAT(error_of([&] { recurrence(a, "r", huge, Digests<Digest<std::uint64_t, 1>>(), one); }),
+              HasSubstr("too large"));
+}
+
+}  // namespace Seira::Test
