@@ -20,7 +20,8 @@ struct Alignment {
     int own, below, right;
   };
 
-  Kokkos::View<char*> down, across;
+  /// Letters as wide as the scores let a CPU compare them in the same vectors.
+  Kokkos::View<int*> down, across;
 
   KOKKOS_FUNCTION Scores boundary(Seira::SweepCell /*cell*/) const { return {0, 0, 0}; }
 
@@ -46,16 +47,18 @@ inline void align(const Instance& a, const Alignment& alignment, const Kokkos::V
 
 /// Any letter but the four differs from everything in the other sequence.
 inline Alignment upload(const Instance& a, const std::string& first, const std::string& second) {
-  const auto copy = [&](std::string letters, char other) {
-    for (char& c : letters)
-      c = std::string_view("ACGT").find(c) == std::string_view::npos ? other : c;
-    const auto view = Seira::make_view<char*>(a, "letters", letters.size());
-    Seira::deep_copy(a, view, Kokkos::View<char*, Kokkos::HostSpace>(letters.data(), letters.size()));
+  const auto copy = [&](const std::string& text, int other) {
+    std::vector<int> letters(text.size());
+    std::ranges::transform(text, letters.begin(), [&](char c) {
+      return std::string_view("ACGT").find(c) == std::string_view::npos ? other : c;
+    });
+    const auto view = Seira::make_view<int*>(a, "letters", letters.size());
+    Seira::deep_copy(a, view, Kokkos::View<int*, Kokkos::HostSpace>(letters.data(), letters.size()));
     return view;
   };
   if (std::max(first.size(), second.size()) > (1U << 29))
     throw std::runtime_error("a sequence has over 2^29 letters");
-  return {copy(first, '1'), copy(second, '2')};
+  return {copy(first, 1), copy(second, 2)};
 }
 
 /// The same score from the textbook's loop.

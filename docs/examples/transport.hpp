@@ -40,31 +40,27 @@ struct alignas(16) Ray {
 template <int Angles>
 struct Upwind {
   using Flows = Kokkos::Array<double, Angles>;
-  struct Bundle {
-    int group;
-    Ray rays[Angles];
-  };
 
   Field source, flux;
   /// By sweep.
-  Kokkos::View<Bundle*> bundles;
+  Kokkos::View<Ray* [Angles], Kokkos::LayoutRight> rays;
+  int groups;
   double weight;
 
   KOKKOS_FUNCTION Flows boundary(Seira::SweepCell /*cell*/) const { return {}; }
 
   KOKKOS_FUNCTION Flows operator()(Seira::SweepCell cell, const Flows& x, const Flows& y,
                                    const Flows& z) const {
-    const Bundle& bundle = bundles(cell.sweep);
-    const double emitted = source(bundle.group, cell.i, cell.j, cell.k);
+    const double emitted = source(cell.sweep % groups, cell.i, cell.j, cell.k);
     Flows out;
-    for (int n = 0; n < Angles; ++n) out[n] = bundle.rays[n].outflow(emitted, x[n], y[n], z[n]);
+    for (int n = 0; n < Angles; ++n) out[n] = rays(cell.sweep, n).outflow(emitted, x[n], y[n], z[n]);
     return out;
   }
 
   KOKKOS_FUNCTION void store(Seira::SweepCell cell, const Flows& flows) const {
     double sum = 0;
     for (int n = 0; n < Angles; ++n) sum += flows[n];
-    Kokkos::atomic_add(&flux(bundles(cell.sweep).group, cell.i, cell.j, cell.k), weight * sum);
+    Kokkos::atomic_add(&flux(cell.sweep % groups, cell.i, cell.j, cell.k), weight * sum);
   }
 };
 
@@ -80,26 +76,24 @@ struct Transport {
 
   /// An octant has `angles` directions, a multiple of `Angles`.
   Transport(const Instance& a, int side, int angles, int groups) {
-    using Bundle = typename Upwind<Angles>::Bundle;
-    std::vector<Bundle> bundles;
-    for (int sweep = 0; sweep < 8 * angles / Angles * groups; ++sweep) {
-      Bundle& bundle = bundles.emplace_back(Bundle{sweep % groups, {}});
-      for (int n = 0; n < Angles; ++n)
-        bundle.rays[n] = Ray::of((sweep / groups * Angles + n) % angles, angles, bundle.group);
-      boxes.push_back({{side, side, side}, corner_of(sweep / groups * Angles / angles)});
-    }
+    const int sweeps = 8 * angles / Angles * groups;
     const auto field = [&](const char* label) {
       return Seira::make_view<double****, Kokkos::LayoutRight>(a, label, groups, side, side, side);
     };
     upwind = {field("source"), field("flux"),
-              Seira::make_view<Bundle*>(a, "bundles", bundles.size()), 1.0 / (8 * angles)};
-    Seira::deep_copy(a, upwind.bundles,
-                     Kokkos::View<Bundle*, Kokkos::HostSpace>(bundles.data(), bundles.size()));
+              Seira::make_view<Ray* [Angles], Kokkos::LayoutRight>(a, "rays", sweeps), groups, 1.0 / (8 * angles)};
     const auto source = Seira::create_mirror_view(a, upwind.source);
+    const auto rays = Seira::create_mirror_view(a, upwind.rays);
     a.fence();
     for (std::size_t n = 0; n < source.size(); ++n)
       source.data()[n] = static_cast<double>(n * n % 11);
+    for (int sweep = 0; sweep < sweeps; ++sweep) {
+      const int first = sweep / groups * Angles;
+      for (int n = 0; n < Angles; ++n) rays(sweep, n) = Ray::of((first + n) % angles, angles, sweep % groups);
+      boxes.push_back({{side, side, side}, corner_of(first / angles)});
+    }
     Seira::deep_copy(a, upwind.source, source);
+    Seira::deep_copy(a, upwind.rays, rays);
   }
 
   void sweep(const Instance& a) const {

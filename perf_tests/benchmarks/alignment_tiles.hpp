@@ -27,7 +27,7 @@ struct AlignmentTiles {
   };
 
   /// `down` is padded with letters that match nothing.
-  Kokkos::View<char*> down, across;
+  Kokkos::View<int*> down, across;
   /// All that a run must clear: the top borders, the left borders, the corners and the best score.
   Kokkos::View<Border*> borders;
 
@@ -44,12 +44,12 @@ struct AlignmentTiles {
 
   KOKKOS_FUNCTION void operator()(const Team& team, const Tile<2>& tile) const {
     const int columns = tile.extent(1);
-    auto* above = static_cast<Border*>(team.team_shmem().get_shmem(scratch_bytes(columns) - 16));
+    auto* above = scratch_of<Border>(team);
     Border* below = above + columns;
     auto* const letters = reinterpret_cast<char*>(below + columns);
     for (int j = Lanes::lane(); j < columns; j += Lanes::size) {
       above[j] = borders(tile.begin[1] + j);
-      letters[j] = across(tile.begin[1] + j);
+      letters[j] = static_cast<char>(across(tile.begin[1] + j));
     }
     int most = 0;
     for (auto row = tile.begin[0]; row < tile.end[0]; row += strip) {

@@ -4,12 +4,19 @@
 #include <benchmark/benchmark.h>
 
 #include <Kokkos_Core.hpp>
+#include <Seira/backend/device.hpp>
 #include <cstdint>
 
 namespace Seira::Perf {
 
 using Exec = Kokkos::DefaultExecutionSpace;
 inline constexpr bool on_gpu = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+
+/// All of a Kokkos team's level-0 scratch, with the hint to the compiler that Seira's blocks get.
+template <class T, class Team>
+KOKKOS_FORCEINLINE_FUNCTION T* scratch_of(const Team& team) {
+  return static_cast<T*>(Impl::Device::in_scratch(team.team_shmem().get_shmem(0)));
+}
 
 /// Reports the time of one of an iteration's `steps` as the counter `step`.
 inline void count_steps(benchmark::State& state, std::int64_t steps) {

@@ -70,10 +70,10 @@ struct TileInScratch : TransportData {
 
   KOKKOS_FUNCTION void operator()(const Team& team, int sweep, int i, int j, int k) const {
     // Along each axis the copy starts with the upstream face.
-    double* const copy = static_cast<double*>(team.team_shmem().get_shmem(scratch_bytes)) + plane + row + 1;
+    double* const copy = scratch_of<double>(team) + plane + row + 1;
     const auto each = [&](auto count, const auto& f) {
       SEIRA_UNROLL
-      for (int n = 0; n < count() / threads; ++n) f(n * threads + team.team_rank());
+      for (int n = 0; n < decltype(count)::value / threads; ++n) f(n * threads + team.team_rank());
     };
     const auto each_cell = [&](const auto& f) {
       each(std::integral_constant<int, Side * Side * Depth>(), [&](int n) {

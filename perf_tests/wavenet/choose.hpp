@@ -65,26 +65,45 @@ struct LastTwo {
   int older;
   int newer;
 
-  /// The whole team picks the newer from its logits, which it leaves in scratch. Only subgroups
-  /// with a thread below the residual channels get it.
+  /// The whole team fetches the logits of the newer into scratch. Only subgroups with a thread below
+  /// the residual channels pick it.
   template <class Exec>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool recall(const Place<Exec>& place, int utterance,
-                                                        float* logits) {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool recall_by_team(const Place<Exec>& place,
+                                                                int utterance, float* logits) {
     const Context& context = place.context;
-    older = context.last_two[2 * utterance];
-    newer = context.last_two[2 * utterance + 1];
-    if (place.sample == 0) return true;
-    const float selector =
-        context.selectors[std::int64_t{place.sample - 1} * context.batch + utterance];
-    float last = 0;
-    const bool ok = context.box.get(place.block, place.slot(utterance, context.last_sample, 1),
-                                    place.block_of(0, 1), last) &&
-                    place.fetch(utterance, context.steps[0].in, 0, context.classes, logits, 1);
-    if (!place.block.all(ok)) return false;
-    older = static_cast<int>(last);
-    if (place.block.team_rank() - Subgroup<Exec>::lane() < context.residual)
-      newer = pick_class<Exec>(logits, context.classes, selector);
-    return true;
+    const bool picks = place.block.team_rank() - Subgroup<Exec>::lane() < context.residual;
+    return recall(place, utterance, logits, picks, [&](bool ok) {
+      return place.block.all(ok && place.fetch(utterance, context.steps[0].in, 0, context.classes, logits, 1));
+    });
+  }
+
+  /// The same for one subgroup, whose lanes each wait for several logits at once.
+  template <class Exec>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool recall_by_subgroup(const Place<Exec>& place,
+                                                                    int utterance, float* logits) {
+    using Lanes = Subgroup<Exec>;
+    constexpr int at_once = 8;
+    const Context& context = place.context;
+    return recall(place, utterance, logits, true, [&](bool ok) {
+      for (int first = Lanes::lane(); ok && first < context.classes; first += at_once * Lanes::size) {
+        int slots[at_once];
+        int producers[at_once];
+        float values[at_once] = {};
+        SEIRA_UNROLL
+        for (int k = 0; k < at_once; ++k) {
+          const int own = first + k * Lanes::size < context.classes ? place.step.in + first + k * Lanes::size : -1;
+          slots[k] = place.slot(utterance, own, 1);
+          producers[k] = place.producer(own, 1);
+        }
+        ok = context.box.get(place.block, slots, producers, values);
+        SEIRA_UNROLL
+        for (int k = 0; k < at_once; ++k) {
+          if (slots[k] >= 0) logits[first + k * Lanes::size] = values[k];
+        }
+      }
+      Lanes::barrier();
+      return Lanes::ballot(!ok) == 0;
+    });
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float embedding(const Context& context,
@@ -92,33 +111,56 @@ struct LastTwo {
     return fast_tanh(context.e_prev[older * context.residual + channel] +
                      context.e_cur[newer * context.residual + channel]);
   }
+
+ private:
+  /// `fetch(ok)` brings the logits, and tells whether all went well on every thread.
+  template <class Exec, std::predicate<bool> Fetch>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool recall(const Place<Exec>& place, int utterance,
+                                                        const float* logits, bool picks,
+                                                        const Fetch& fetch) {
+    const Context& context = place.context;
+    older = context.last_two[2 * utterance];
+    newer = context.last_two[2 * utterance + 1];
+    if (place.sample == 0) return true;
+    const float selector =
+        context.selectors[std::int64_t{place.sample - 1} * context.batch + utterance];
+    float last = 0;
+    if (!fetch(context.box.get(place.block, place.slot(utterance, context.last_sample, 1),
+                               place.block_of(0, 1), last)))
+      return false;
+    older = static_cast<int>(last);
+    if (picks) newer = pick_class<Exec>(logits, context.classes, selector);
+    return true;
+  }
 };
 
 /// A launch has one more of these than it has samples: the first picks nothing, and the last embeds
-/// nothing.
+/// nothing. Each subgroup whose logits fit into scratch takes utterances of its own.
 template <class Exec>
 KOKKOS_FORCEINLINE_FUNCTION void choose(const Place<Exec>& place) {
+  using Lanes = Subgroup<Exec>;
   const Context& context = place.context;
-  const int thread = place.block.team_rank();
-  const int threads = place.block.team_size();
-  float* const buffers = place.scratch(2 * context.classes);
+  const int subgroup = place.block.team_rank() / Lanes::size;
+  const int subgroups = Kokkos::min(place.block.team_size() / Lanes::size, scratch_floats / context.classes);
+  float* const buffers = place.scratch(subgroups * context.classes);
   cache_embeddings(place, buffers);
-  for (int b = place.begin; b < place.end; ++b) {
-    float* const logits = buffers + b % 2 * context.classes;
-    const std::int64_t at = std::int64_t{place.sample - 1} * context.batch + b;
+  place.block.team_barrier();
+  if (subgroup >= subgroups) return;
+  float* const logits = buffers + subgroup * context.classes;
+  for (int b = place.begin + subgroup; b < place.end; b += subgroups) {
     LastTwo last{};
-    if (!last.recall(place, b, logits)) return;
+    if (!last.recall_by_subgroup(place, b, logits)) return;
     if (place.sample < context.samples) {
-      for (int i = thread; i < context.residual; i += threads) {
+      for (int i = Lanes::lane(); i < context.residual; i += Lanes::size)
         place.put(b, place.step.out + i, last.embedding(context, i));
-      }
     } else {
-      for (int i = thread; i < context.classes; i += threads)
+      for (int i = Lanes::lane(); i < context.classes; i += Lanes::size)
         context.logits[b * context.classes + i] = logits[i];
     }
-    if (thread != 0) continue;
+    Lanes::barrier();
+    if (Lanes::lane() != 0) continue;
     place.put(b, context.last_sample, static_cast<float>(last.newer));
-    if (place.sample > 0) context.out[at] = last.newer;
+    if (place.sample > 0) context.out[std::int64_t{place.sample - 1} * context.batch + b] = last.newer;
     if (place.sample == context.samples) {
       context.next_last_two[2 * b] = last.older;
       context.next_last_two[2 * b + 1] = last.newer;

@@ -18,6 +18,13 @@ KOKKOS_FORCEINLINE_FUNCTION float gate(float filter, float gain) {
   return fast_tanh(filter) * fast_reciprocal(1 + fast_exp(-gain));
 }
 
+/// Of a team: two buffers for the widest product.
+inline constexpr int scratch_floats = 2 * Shape::max_channels;
+
+struct alignas(16) Four {
+  float of[4];
+};
+
 struct Context {
   int residual, classes, layers, batch;
   /// A block serves a group of utterances one after another, so that they flow through the steps in
@@ -92,7 +99,7 @@ struct Place {
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float* scratch(int floats) const {
-    return static_cast<float*>(block.team_shmem().get_shmem_aligned(floats * sizeof(float), 16));
+    return block.template scratch<Four>((floats + 3) / 4)->of;
   }
 
   /// The team copies values `first` to `count - 1` of a vector into scratch.

@@ -7,13 +7,14 @@
 #include <limits>
 
 #include "support/arguments.hpp"
-#include "wavenet/choose.hpp"
+#include "wavenet/chain.hpp"
 #include "wavenet/cpu_steps.hpp"
 #include "wavenet/gpu_steps.hpp"
 
 namespace Seira::WaveNet {
 
-template <class Exec, bool Chains>
+/// A GPU block takes `Together` utterances at a time.
+template <class Exec, bool Chains, int Together>
 struct Kernel {
   Context context;
 
@@ -24,9 +25,10 @@ struct Kernel {
     } else if constexpr (Subgroup<Exec>::size == 1) {
       KOKKOS_IF_ON_HOST((product_on_cpu(place);))
     } else if (Chains && place.step.kind == Kind::Chain) {
-      chain_on_gpu(place);
+      const Chain<Exec> chain(place);
+      Together == 1 ? chain.one_by_one() : chain.four_at_a_time();
     } else {
-      product_on_gpu(place);
+      product_on_gpu<Together>(place);
     }
   }
 };
@@ -57,8 +59,8 @@ class Generator {
     m_history = make_view<float*>(instance, "history", plan.history * batch);
     m_last_two = upload(std::vector(std::size_t{4} * batch, shape.silence()));
     m_logits = make_view<float*>(instance, "logits", shape.classes * batch);
-    // A longer pipeline would outlast a sample, which pays only once the groups no longer all fit.
-    const int group_size = gpu && batch <= 8 ? 4 : 8;
+    m_chains = gpu && shape.residual <= chain_channels;
+    const int group_size = size_of_groups(shape, std::ssize(plan.steps), batch);
     m_context = {.residual = shape.residual,
                  .classes = shape.classes,
                  .layers = shape.layers(),
@@ -101,10 +103,12 @@ class Generator {
     context.conditioning = conditioning.data();
     context.selectors = selectors.data();
     context.out = out.data();
-    if (gpu && context.residual <= chain_channels) {
-      launch<gpu>(blocks);
+    if (!m_chains) {
+      launch<false, 1>(blocks);
+    } else if (context.group_size <= longest_pipeline) {
+      launch<gpu, 1>(blocks);
     } else {
-      launch<false>(blocks);
+      launch<gpu, gpu ? together : 1>(blocks);
     }
     context.first_sample += samples;
     std::swap(context.last_two, context.next_last_two);
@@ -132,6 +136,21 @@ class Generator {
 
  private:
   static constexpr bool gpu = Subgroup<Exec>::size > 1;
+  /// One by one, more utterances than this would take a block longer than a sample lasts.
+  static constexpr int longest_pipeline = 8;
+  static constexpr int together = team_threads / chain_channels;
+
+  /// A block with chains fills a multiprocessor. So there are only as many groups as can have all
+  /// their steps resident at once; a further one would have to wait for a whole sample.
+  [[nodiscard]] int size_of_groups(const Shape& shape, std::int64_t steps, int batch) const {
+    const bool fits = together * std::max(shape.skip, shape.classes) <= Shape::max_channels;
+    if (!m_chains || !fits) return longest_pipeline;
+    constexpr int threads_a_multiprocessor = 2048;
+    const auto groups = static_cast<int>(
+        std::max<std::int64_t>(1, Exec().concurrency() / threads_a_multiprocessor / steps));
+    const int size = (batch - 1) / groups + 1;
+    return size <= longest_pipeline ? size : (size + together - 1) / together * together;
+  }
 
   template <class View>
   [[nodiscard]] auto download(const View& view) const {
@@ -143,19 +162,20 @@ class Generator {
     return host;
   }
 
-  template <bool Chains>
+  template <bool Chains, int Together>
   void launch(std::int64_t blocks) const {
     OrderedPolicy<Exec, Kokkos::LaunchBounds<team_threads, Chains ? 1 : 2>> policy(
         blocks, gpu ? team_threads : 1);
     // Teams that are further ahead than this only add to the polling.
     const std::int64_t useful = std::int64_t{m_context.step_count} * m_context.groups * 3 / 2;
     policy.set_max_teams(std::min<std::int64_t>(m_max_teams, useful));
-    policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(float) * 2 * Shape::max_channels + 16));
-    Seira::parallel_for(m_instance, "wavenet", policy, Kernel<Exec, Chains>{m_context});
+    policy.set_scratch_size(0, Kokkos::PerTeam(sizeof(float) * scratch_floats + 16));
+    Seira::parallel_for(m_instance, "wavenet", policy, Kernel<Exec, Chains, Together>{m_context});
   }
 
   Instance<Exec> m_instance;
   int m_max_teams;
+  bool m_chains = false;
   Array<Step> m_steps;
   Array<Ring> m_rings;
   Array<int> m_producers, m_last_two;

@@ -39,6 +39,11 @@ SEIRA_TEST(WaveNets, FieldReport31OddShapes) {
   expect_serial_outputs<Exec>({16, 32, 64, {1, 2}}, 19, 10, {2, 1 << 30});
 }
 
+SEIRA_TEST(WaveNets, BatchesThatAGpuTakesFourAtATime) {
+  expect_serial_outputs<Exec>({64, 256, 256, doubling_dilations(10, 4)}, 63, 6, {1, 1 << 30});
+  expect_serial_outputs<Exec>({7, 500, 301, {3, 1, 1}}, 130, 5, {3, 1 << 30});
+}
+
 SEIRA_TEST(WaveNets, FieldReport31ChunksEqualOneRunAndTheStateDoesNotGrow) {
   constexpr int batch = 3;
   const Shape shape{48, 32, 64, {1, 3, 9}};

@@ -43,6 +43,14 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
     return this->team_scratch(level).set_team_thread_mode(taken_from, team_size(), team_rank());
   }
 
+  /// Takes `count` elements from the team's level-0 scratch, which must have room for them. Unlike
+  /// `team_shmem`, it lets the compiler use a GPU's faster instructions for shared memory.
+  template <TriviallyCopyable T>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T* scratch(std::size_t count) const {
+    return static_cast<T*>(
+        Impl::Device::in_scratch(this->team_shmem().get_shmem_aligned(count * sizeof(T), alignof(T))));
+  }
+
   /// The caller's place among all the team's threads and vector lanes, and their number.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int thread_rank() const {
     return team_rank() * Impl::Device::vector_length() + Impl::Device::vector_lane();

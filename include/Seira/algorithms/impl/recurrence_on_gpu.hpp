@@ -53,8 +53,7 @@ class SubgroupSweep {
         m_rule(rule),
         m_box(box),
         m_tile(tile),
-        m_in(static_cast<InScratch*>(block.team_shmem().get_shmem_aligned(
-            2 * face_cells * sizeof(InScratch), alignof(InScratch)))),
+        m_in(block.template scratch<InScratch>(2 * face_cells)),
         m_last_lane{(tile.size[0] - 1) / Rows, (tile.size[1] - 1) / Columns},
         // In two dimensions a lane without rows repeats the last lane that has some. That spares
         // the others a branch in each step, across which no load could be started early.
@@ -75,11 +74,10 @@ class SubgroupSweep {
       ask(first + Steps);
       Lanes::barrier();
       if (rank == 2 && first >= lag && (first + Steps) * Depth <= m_tile.size[2]) {
-        SEIRA_UNROLL
-        for (int turn = 0; turn < Steps; ++turn) step<true>(first, turn);
+        steady_steps(first);
       } else {
         SEIRA_NO_UNROLL
-        for (int turn = 0; turn < Steps; ++turn) step<false>(first, turn);
+        for (int turn = 0; turn < Steps; ++turn) step(first, turn);
       }
       Lanes::barrier();
       send(first);
@@ -189,60 +187,76 @@ class SubgroupSweep {
       const int along = (first - behind) * Depth + errand.along;
       if (errand.slot >= 0 && within_length(along) &&
           (errand.on_side ? m_tile.feeds[1] : m_tile.feeds[0])) {
-        m_box.put(m_block, errand.slot + along,
-                  m_in[face_cells + n * Lanes::size + Lanes::lane()].value);
+        const Value value = m_in[face_cells + n * Lanes::size + Lanes::lane()].value;
+        m_box.put(m_block, errand.slot + along, value);
       }
     }
   }
 
-  /// `Inside` says that all cells of all lanes are within the box.
-  template <bool Inside>
+  /// Every lane hands its last row and column on, and gets those of its upstream lanes.
+  KOKKOS_FORCEINLINE_FUNCTION void shift() {
+    const int above = ((m_row - 1) * Across + m_column) & (Lanes::size - 1);
+    SEIRA_UNROLL
+    for (int n = 0; n < Columns * Depth; ++n)
+      m_above[n / Depth][n % Depth] = Lanes::shuffle(m_above[n / Depth][n % Depth], above);
+    if constexpr (rank == 3) {
+      SEIRA_UNROLL
+      for (int n = 0; n < Rows * Depth; ++n)
+        m_beside[n / Depth][n % Depth] = Lanes::shuffle_up(m_beside[n / Depth][n % Depth], 1);
+    }
+  }
+
+  /// Copies one step's cells of some lines from or to a face in scratch.
+  template <bool Out, int Lines>
+  static KOKKOS_FORCEINLINE_FUNCTION void copy(Value (&own)[Lines][Depth], InScratch* face) {
+    SEIRA_UNROLL
+    for (int n = 0; n < Lines * Depth; ++n) {
+      Value& there = face[(Out ? face_cells : 0) + n / Depth * span + n % Depth].value;
+      (Out ? there : own[n / Depth][n % Depth]) = Out ? own[n / Depth][n % Depth] : there;
+    }
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void step(int first, int turn) {
     InScratch* const top = m_in + m_column * Columns * span + turn * Depth;
     InScratch* const side = m_in + (top_lines + m_row * Rows) * span + turn * Depth;
-    const int lane_above = (m_row - 1) * Across + m_column;
-    SEIRA_UNROLL
-    for (int d = 0; d < Depth; ++d) {
-      SEIRA_UNROLL
-      for (int c = 0; c < Columns; ++c)
-        take(m_above[c][d], lane_above, m_row == 0, top[c * span + d]);
-      SEIRA_UNROLL
-      for (int r = 0; r < (rank == 3 ? Rows : 0); ++r)
-        take(m_beside[r][d], Lanes::lane() - 1, m_column == 0, side[r * span + d]);
-    }
+    shift();
+    if (m_row == 0) copy<false>(m_above, top);
+    if (rank == 3 && m_column == 0) copy<false>(m_beside, side);
 
     const int along = (first + turn - m_row - m_column) * Depth;
-    if (Inside || (along >= 0 && along + Depth <= m_tile.size[2] && has_line(Rows - 1, Columns - 1))) {
+    if (along >= 0 && along + Depth <= m_tile.size[2] && has_line(Rows - 1, Columns - 1)) {
       compute<true>(along);
     } else if constexpr (rank == 3 || Depth > 1) {
       if (within_length(along) && has_line(0, 0)) compute<false>(along);
     }
 
-    SEIRA_UNROLL
-    for (int d = 0; d < Depth; ++d) {
-      SEIRA_UNROLL
-      for (int c = 0; c < Columns; ++c) {
-        if (Lanes::lane() / Across == down - 1) top[face_cells + c * span + d].value = m_above[c][d];
-      }
-      SEIRA_UNROLL
-      for (int r = 0; r < (rank == 3 ? Rows : 0); ++r) {
-        if (m_column == Across - 1) side[face_cells + r * span + d].value = m_beside[r][d];
-      }
-    }
+    if (Lanes::lane() / Across == down - 1) copy<true>(m_above, top);
+    if (rank == 3 && m_column == Across - 1) copy<true>(m_beside, side);
   }
 
-  /// Swaps a value that the lane passes on for the one that it gets.
-  static KOKKOS_FORCEINLINE_FUNCTION void take(Value& value, int lane, bool at_edge,
-                                               const InScratch& from_face) {
-    const Value passed = Lanes::shuffle(value, lane & (Lanes::size - 1));
-    if constexpr (rank == 2) {
-      // Every lane reads the one address, so that the load need not wait for the shuffle.
-      const Value own = from_face.value;
-      value = at_edge ? own : passed;
-    } else {
-      value = passed;
-      if (at_edge) value = from_face.value;
+  /// The same steps in two dimensions, while every lane is within the box. They have no branch, so
+  /// the compiler can start all their loads at once, and fill one step's delays with the next.
+  KOKKOS_FORCEINLINE_FUNCTION void steady_steps(int first) {
+    Value face[span];
+    SEIRA_UNROLL
+    for (int n = 0; n < span; ++n) face[n] = m_in[n].value;
+    // After this barrier nvcc knows that all lanes are here, and does not test it at each shuffle.
+    // Nor can it move the loads above into branches for the first lane.
+    m_block.team_barrier();
+    SEIRA_UNROLL
+    for (int turn = 0; turn < Steps; ++turn) {
+      shift();
+      SEIRA_UNROLL
+      for (int d = 0; d < Depth; ++d) {
+        if (m_row == 0) m_above[0][d] = face[turn * Depth + d];
+      }
+      compute<true>((first + turn - m_row) * Depth);
+      SEIRA_UNROLL
+      for (int d = 0; d < Depth; ++d) face[turn * Depth + d] = m_above[0][d];
     }
+    if (Lanes::lane() != down - 1) return;
+    SEIRA_UNROLL
+    for (int n = 0; n < span; ++n) m_in[face_cells + n].value = face[n];
   }
 
   /// A lane's cells of one step. `Whole` says that all of them are within the box. They are stored
@@ -270,12 +284,11 @@ class SubgroupSweep {
       }
       made[n] = m_above[c][d] = own;
       m_rule.reduce(cell(r, c, along + d), own, m_partial);
-      if (!Whole && !repeats()) m_rule.store(cell(r, c, along + d), own);
     }
-    if (!Whole || repeats()) return;
     SEIRA_UNROLL
     for (int n = 0; n < Rows * Columns * Depth; ++n) {
-      m_rule.store(cell(n / Columns % Rows, n % Columns, along + n / (Rows * Columns)), made[n]);
+      const int d = n / (Rows * Columns), r = n / Columns % Rows, c = n % Columns;
+      if (exists(r, c, d) && !repeats()) m_rule.store(cell(r, c, along + d), made[n]);
     }
   }
 

@@ -185,6 +185,10 @@ KOKKOS_FORCEINLINE_FUNCTION bool active_lanes_agree(bool vote) {
 
 KOKKOS_FORCEINLINE_FUNCTION std::uint64_t active_lanes() { return __activemask(); }
 
+KOKKOS_FORCEINLINE_FUNCTION void* in_scratch(void* address) {
+  return __cvta_shared_to_generic(from_here(static_cast<unsigned>(__cvta_generic_to_shared(address))));
+}
+
 KOKKOS_FORCEINLINE_FUNCTION std::uint32_t scratch_load(const std::uint32_t* word) {
   std::uint32_t value;
   asm volatile("ld.acquire.cta.u32 %0, [%1];" : "=r"(value) : "l"(word) : "memory");

@@ -140,6 +140,11 @@ KOKKOS_FORCEINLINE_FUNCTION bool active_lanes_agree(bool vote) { return vote; }
 
 KOKKOS_FORCEINLINE_FUNCTION std::uint64_t active_lanes() { return __ballot(1); }
 
+KOKKOS_FORCEINLINE_FUNCTION void* in_scratch(void* address) {
+  using InLds = __attribute__((address_space(3))) void*;
+  return (void*)(InLds)address;  // NOLINT: only such a cast changes the address space
+}
+
 KOKKOS_FORCEINLINE_FUNCTION std::uint32_t scratch_load(const std::uint32_t* word) {
   return __hip_atomic_load(word, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_WORKGROUP);
 }

@@ -148,6 +148,9 @@ KOKKOS_FORCEINLINE_FUNCTION bool active_lanes_agree(bool vote) { return vote; }
 /// The mask of the lanes that happen to make this call together.
 KOKKOS_FORCEINLINE_FUNCTION std::uint64_t active_lanes() { return 1; }
 
+/// Returns an address in level-0 scratch, and tells the compiler that it is one.
+KOKKOS_FORCEINLINE_FUNCTION void* in_scratch(void* address) { return address; }
+
 /// For words in level-0 scratch, which only one team uses. A load acquires, a store releases, and
 /// an addition does both.
 KOKKOS_FORCEINLINE_FUNCTION std::uint32_t scratch_load(const std::uint32_t* word) {
