@@ -25,10 +25,13 @@ struct Alignment {
 
   KOKKOS_FUNCTION Scores boundary(Seira::SweepCell /*cell*/) const { return {0, 0, 0}; }
 
-  KOKKOS_FUNCTION Scores operator()(Seira::SweepCell cell, Scores up, Scores left,
-                                    Scores diagonal) const {
-    const int paired = diagonal.own + (down(cell.i) == across(cell.j) ? match : mismatch);
-    const int alone = Kokkos::max(Kokkos::max(paired, left.right), 0);
+  KOKKOS_FUNCTION int load(Seira::SweepCell cell) const {
+    return down(cell.i) == across(cell.j) ? match : mismatch;
+  }
+
+  KOKKOS_FUNCTION Scores operator()(Seira::SweepCell /*cell*/, Scores up, Scores left,
+                                    Scores diagonal, int paired) const {
+    const int alone = Kokkos::max(Kokkos::max(diagonal.own + paired, left.right), 0);
     // No gap need open from `up.below`: two gaps that meet score the same in the other order.
     const int opened = alone - gap_open;
     return {Kokkos::max(alone, up.below), Kokkos::max(up.below - gap_extend, opened),
@@ -53,7 +56,8 @@ inline Alignment upload(const Instance& a, const std::string& first, const std::
       return std::string_view("ACGT").find(c) == std::string_view::npos ? other : c;
     });
     const auto view = Seira::make_view<int*>(a, "letters", letters.size());
-    Seira::deep_copy(a, view, Kokkos::View<int*, Kokkos::HostSpace>(letters.data(), letters.size()));
+    Seira::deep_copy(a, view,
+                     Kokkos::View<int*, Kokkos::HostSpace>(letters.data(), letters.size()));
     return view;
   };
   if (std::max(first.size(), second.size()) > (1U << 29))

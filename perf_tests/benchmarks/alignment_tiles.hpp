@@ -10,8 +10,8 @@
 
 namespace Seira::Perf {
 
-/// A subgroup sweeps a strip of a tile's rows: each lane holds `Rows` of them, one column behind the
-/// lane above it. Only the borders between tiles are kept.
+/// A subgroup sweeps a strip of a tile's rows: each lane holds `Rows` of them, one column behind
+/// the lane above it. Only the borders between tiles are kept.
 template <int Rows>
 struct AlignmentTiles {
   using Lanes = Subgroup<Exec>;
@@ -35,7 +35,8 @@ struct AlignmentTiles {
       : down("down", (pair.down.size() + strip - 1) / strip * strip),
         across(pair.across),
         borders("borders", across.size() + down.size() + down.size() / Rows + 1) {
-    Kokkos::deep_copy(Kokkos::subview(down, std::pair(std::size_t{0}, pair.down.size())), pair.down);
+    Kokkos::deep_copy(Kokkos::subview(down, std::pair(std::size_t{0}, pair.down.size())),
+                      pair.down);
   }
 
   static constexpr std::size_t scratch_bytes(int columns) {
@@ -53,10 +54,12 @@ struct AlignmentTiles {
     }
     int most = 0;
     for (auto row = tile.begin[0]; row < tile.end[0]; row += strip) {
-      most = Kokkos::max(most, sweep_strip(row + Lanes::lane() * Rows, columns, above, below, letters));
+      most = Kokkos::max(most,
+                         sweep_strip(row + Lanes::lane() * Rows, columns, above, below, letters));
       Kokkos::kokkos_swap(above, below);
     }
-    for (int j = Lanes::lane(); j < columns; j += Lanes::size) borders(tile.begin[1] + j) = above[j];
+    for (int j = Lanes::lane(); j < columns; j += Lanes::size)
+      borders(tile.begin[1] + j) = above[j];
     most = Lanes::reduce(most, [](int left, int right) { return Kokkos::max(left, right); });
     if (Lanes::lane() == 0) Kokkos::atomic_max(&borders(borders.size() - 1).score, most);
   }
@@ -83,7 +86,8 @@ struct AlignmentTiles {
       const int j = step - lane;
       const int letter = next_letter;
       passed = Lanes::shuffle_up(passed, 1);
-      passed = {lane == 0 ? next_above.score : passed.score, lane == 0 ? next_above.gap : passed.gap};
+      passed = {lane == 0 ? next_above.score : passed.score,
+                lane == 0 ? next_above.gap : passed.gap};
       const int next = steady ? j + 1 : Kokkos::clamp(j + 1, 0, columns - 1);
       next_letter = letters[next];
       next_above = above[next];
@@ -95,7 +99,8 @@ struct AlignmentTiles {
         const int paired = before + (own[r] == letter ? Scoring::match : Scoring::mismatch);
         const int alone = Kokkos::max(Kokkos::max(paired, side[r].gap), 0);
         const int opened = alone - Scoring::gap_open;
-        passed = {Kokkos::max(alone, passed.gap), Kokkos::max(passed.gap - Scoring::gap_extend, opened)};
+        passed = {Kokkos::max(alone, passed.gap),
+                  Kokkos::max(passed.gap - Scoring::gap_extend, opened)};
         before = side[r].score;
         side[r].gap = inside ? Kokkos::max(side[r].gap - Scoring::gap_extend, opened) : side[r].gap;
         side[r].score = inside ? passed.score : before;

@@ -106,9 +106,10 @@ void wavefront_of_tiles(benchmark::State& state) {
   using Kernel = OctantOfTiles::Kernel;
   const auto instance = make_instance<Exec>("tiles");
   const auto side = static_cast<int>(state.range(1));
-  const auto upwind = Example::Transport<1>(instance, side, 1, 1).upwind;
-  const Kernel kernel(upwind.source, upwind.flux, 1);
-  const WavefrontOptions options{.team_size = Kernel::threads, .scratch_bytes = Kernel::scratch_bytes};
+  const auto upwind = Example::Transport<1, 1>(instance, side, 1).upwind;
+  const Kernel kernel(upwind.source, 1);
+  const WavefrontOptions options{.team_size = Kernel::threads,
+                                 .scratch_bytes = Kernel::scratch_bytes};
   const Extents<3> grid{side, side, side};
   const Extents<3> tile{Kernel::size[0], Kernel::size[1], Kernel::size[2]};
   const auto launch = [&](int octant) {
@@ -119,10 +120,10 @@ void wavefront_of_tiles(benchmark::State& state) {
   };
   time_trips(state, instance, [&] { launch(0); }, stage(0));
 
-  Seira::deep_copy(instance, upwind.flux, 0.0);
+  Seira::deep_copy(instance, kernel.flux, 0.0);
   for (int octant = 0; octant < 8; ++octant)
     state.range(0) != 0 ? run(instance, "loop", repeat(1, stage(octant))) : launch(octant);
-  require(state, Example::same_flux(Example::read(instance, upwind.flux),
+  require(state, Example::same_flux(Example::read(instance, kernel.flux),
                                     serial_transport(instance, upwind.source, 1)));
 }
 BENCHMARK(wavefront_of_tiles)->Apply([](auto* benchmark) { both_ways(benchmark, "side", {128}); });

@@ -13,12 +13,14 @@
 namespace Seira::Perf {
 
 /// The flux that a source gives. It is remembered, since the largest takes seconds.
-inline const std::vector<double>& serial_transport(const Instance<Exec>& instance,
-                                                   const Example::Field& source, int angles) {
-  static std::map<std::array<int, 3>, std::vector<double>> known;
-  const int side = source.extent_int(1), groups = source.extent_int(0);
-  std::vector<double>& flux = known[{side, angles, groups}];
-  if (flux.empty()) flux = Example::serial_flux(Example::read(instance, source), side, angles, groups);
+template <AnyView Field>
+const std::vector<double>& serial_transport(const Instance<Exec>& instance, const Field& source,
+                                            int angles) {
+  static std::map<std::array<int, 2>, std::vector<double>> known;
+  std::vector<double>& flux = known[{source.extent_int(0), angles}];
+  if (flux.empty())
+    flux = Example::serial_flux(Example::read(instance, source), source.extent_int(0), angles,
+                                source.extent_int(3));
   return flux;
 }
 
@@ -26,25 +28,40 @@ inline const std::vector<double>& serial_transport(const Instance<Exec>& instanc
 struct TransportData {
   using Team = Kokkos::TeamPolicy<Exec>::member_type;
 
-  Example::Field source, flux;
+  /// By group, and then by cell, which suits these kernels best.
+  using Field = Kokkos::View<double****, Kokkos::LayoutRight>;
+
+  Field source, flux;
   /// By group and angle.
   Kokkos::View<Example::Ray**, Kokkos::LayoutRight> rays;
   /// By octant and group, by axis, by the two other places, and by angle.
   Kokkos::View<double*> faces;
   int side, angles, groups;
 
-  TransportData(const Example::Field& its_source, const Example::Field& its_flux, int angle_count)
-      : source(its_source),
-        flux(its_flux),
+  /// It takes a copy of the example's source.
+  template <AnyView ByCell>
+  TransportData(const ByCell& by_cell, int angle_count)
+      : source("source", by_cell.extent(3), by_cell.extent(0), by_cell.extent(0),
+               by_cell.extent(0)),
+        flux("flux", source.layout()),
         rays("rays", source.extent(0), angle_count),
         faces("faces", 8 * 3 * source.size() / source.extent(1) * angle_count),
         side(source.extent_int(1)),
         angles(angle_count),
         groups(source.extent_int(0)) {
+    Kokkos::deep_copy(in_order_of_cells(source), by_cell);
     const auto host = Kokkos::create_mirror_view(rays);
     for (int n = 0; n < groups * angles; ++n)
       host.data()[n] = Example::Ray::of(n % angles, angles, n / angles);
     Kokkos::deep_copy(rays, host);
+  }
+
+  /// The same elements, with the example's order of indices.
+  [[nodiscard]] Kokkos::View<double****, Kokkos::LayoutStride> in_order_of_cells(
+      const Field& field) const {
+    return Kokkos::View<double****, Kokkos::LayoutStride>(
+        field.data(),
+        Kokkos::LayoutStride(side, side * side, side, side, side, 1, groups, side * side * side));
   }
 
   [[nodiscard]] KOKKOS_FUNCTION double* face(int sweep, int axis, int first, int second) const {
@@ -53,7 +70,9 @@ struct TransportData {
 
   /// Into `source` and `flux`.
   [[nodiscard]] KOKKOS_FUNCTION int index(int sweep, int i, int j, int k) const {
-    const auto at = [&](int bit, int place) { return (sweep & bit) != 0 ? side - 1 - place : place; };
+    const auto at = [&](int bit, int place) {
+      return (sweep & bit) != 0 ? side - 1 - place : place;
+    };
     return ((sweep / 8 * side + at(1, i)) * side + at(2, j)) * side + at(4, k);
   }
 };
@@ -88,12 +107,14 @@ struct TileInScratch : TransportData {
         f(copy[line * plane + across * row + c], face(sweep, 1, i + line, k + c), j);
       });
       each(std::integral_constant<int, Side * Side>(), [&](int n) {
-        f(copy[n / Side * plane + n % Side * row + along], face(sweep, 2, i + n / Side, j + n % Side), k);
+        f(copy[n / Side * plane + n % Side * row + along],
+          face(sweep, 2, i + n / Side, j + n % Side), k);
       });
     };
     const Example::Ray ray = rays(sweep / 8, 0);
     each_cell([&](double& own, int at) { own = source.data()[at]; });
-    each_face(-1, -1, [](double& own, const double* from, int place) { own = place > 0 ? *from : 0; });
+    each_face(-1, -1,
+              [](double& own, const double* from, int place) { own = place > 0 ? *from : 0; });
     team.team_barrier();
     const Tile<3> inside{{0, 0, 0}, {Side, Side, Depth}, {1, 1, 1}};
     inside.for_each_cell(team, [&](int a, int b, int c) {
@@ -130,8 +151,10 @@ struct LaneAnAngle : TransportData {
       SEIRA_UNROLL
       for (int n = 0; n < columns; ++n) next[n] = i > 0 ? face(sweep, 0, j + n, depth)[lane] : 0;
       SEIRA_UNROLL
-      for (int n = 0; n < rows; ++n) next[columns + n] = j > 0 ? face(sweep, 1, i + n, depth)[lane] : 0;
-      next[columns + rows] = source.data()[index(sweep, i + lane / columns, j + lane % columns, depth)];
+      for (int n = 0; n < rows; ++n)
+        next[columns + n] = j > 0 ? face(sweep, 1, i + n, depth)[lane] : 0;
+      next[columns + rows] =
+          source.data()[index(sweep, i + lane / columns, j + lane % columns, depth)];
     };
     load(k);
     for (int depth = k; depth < k + Depth; ++depth) {
@@ -149,7 +172,8 @@ struct LaneAnAngle : TransportData {
       }
       SEIRA_UNROLL
       for (int n = 0; n < rows; ++n) {
-        if (j + columns < side) face(sweep, 1, i + n, depth)[lane] = plane[n * columns + columns - 1];
+        if (j + columns < side)
+          face(sweep, 1, i + n, depth)[lane] = plane[n * columns + columns - 1];
       }
       // In each round a lane keeps half of its cells and hands the others to its partner.
       SEIRA_UNROLL
@@ -164,7 +188,8 @@ struct LaneAnAngle : TransportData {
     }
     if (k + Depth == side) return;
     SEIRA_UNROLL
-    for (int n = 0; n < cells; ++n) face(sweep, 2, i + n / columns, j + n % columns)[lane] = plane[n];
+    for (int n = 0; n < cells; ++n)
+      face(sweep, 2, i + n / columns, j + n % columns)[lane] = plane[n];
   }
 };
 

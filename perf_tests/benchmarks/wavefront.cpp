@@ -26,9 +26,11 @@ Genomes read_genomes(std::int64_t pair) {
   const auto read = [](const char* name) {
     return Example::read_fasta(std::string(data_folder()) + "/sequences/" + name);
   };
-  if (pair == 1) return {{read("H_pylori26695_Eslice.fasta"), read("H_pyloriJ99_Eslice.fasta")}, 226381};
-  const auto letters = data_folder() != nullptr ? std::pair{read("MT-human.fa"), read("MT-orang.fa")}
-                                                : Example::related_sequences(16569);
+  if (pair == 1)
+    return {{read("H_pylori26695_Eslice.fasta"), read("H_pyloriJ99_Eslice.fasta")}, 226381};
+  const auto letters = data_folder() != nullptr
+                           ? std::pair{read("MT-human.fa"), read("MT-orang.fa")}
+                           : Example::related_sequences(16569);
   return {letters, Example::serial_score(letters.first, letters.second)};
 }
 
@@ -60,7 +62,10 @@ void align_seira(benchmark::State& state) {
                      [=] { return Example::read(instance, best).front(); }};
   });
 }
-BENCHMARK(align_seira)->Apply(manual_time)->ArgName("pair")->DenseRange(0, data_folder() != nullptr ? 1 : 0);
+BENCHMARK(align_seira)
+    ->Apply(manual_time)
+    ->ArgName("pair")
+    ->DenseRange(0, data_folder() != nullptr ? 1 : 0);
 
 template <int Rows>
 void align_by_launches(const AlignmentTiles<Rows>& tiles, int rows, int columns) {
@@ -76,7 +81,8 @@ void align_by_launches(const AlignmentTiles<Rows>& tiles, int rows, int columns)
         KOKKOS_LAMBDA(const Team& team) {
           const int i = (first + team.league_rank()) * rows;
           const int j = (diagonal - first - team.league_rank()) * columns;
-          tiles(team, {{i, j}, {Kokkos::min(i + rows, height), Kokkos::min(j + columns, width)}, {1, 1}});
+          tiles(team,
+                {{i, j}, {Kokkos::min(i + rows, height), Kokkos::min(j + columns, width)}, {1, 1}});
         });
   }
 }
@@ -94,8 +100,9 @@ void align_tiles(benchmark::State& state) {
       if constexpr (ByLaunches) {
         align_by_launches(tiles, rows, columns);
       } else {
-        wavefront(instance, "align", {tiles.down.size(), tiles.across.size()}, {rows, columns}, tiles,
-                  {.team_size = Subgroup<Exec>::size, .scratch_bytes = Tiles::scratch_bytes(columns)});
+        wavefront(
+            instance, "align", {tiles.down.size(), tiles.across.size()}, {rows, columns}, tiles,
+            {.team_size = Subgroup<Exec>::size, .scratch_bytes = Tiles::scratch_bytes(columns)});
       }
     };
     return std::pair{run, [=] { return Example::read(instance, tiles.borders).back().score; }};
@@ -104,28 +111,32 @@ void align_tiles(benchmark::State& state) {
 
 void tile_widths(benchmark::internal::Benchmark* benchmark) {
   benchmark->Apply(manual_time)->ArgNames({"pair", "columns"})->ArgsProduct({{0}, {64, 128, 256}});
-  if (data_folder() != nullptr) benchmark->ArgsProduct({{1}, {128, 256, 512}});
+  if (data_folder() != nullptr) benchmark->ArgsProduct({{1}, {512, 1024}});
 }
 BENCHMARK(align_tiles<4, false>)->Name("align_wavefront/rows:4")->Apply(tile_widths);
 
-/// The arguments are the side, and the angles of an octant. With several there are 16 groups.
-template <int Angles, class Sweep>
-void time_transport(benchmark::State& state, const Sweep& sweep) {
-  const auto side = static_cast<int>(state.range(0));
-  const auto angles = static_cast<int>(state.range(1));
-  const int groups = angles > 1 ? 16 : 1;
-  const Instance<Exec> instance;
-  const Example::Transport<Angles> transport(instance, side, angles, groups);
-  time_steps(state, 1, sweep(instance, transport));
-  require(state, Example::same_flux(Example::read(instance, transport.upwind.flux),
-                                    serial_transport(instance, transport.upwind.source, angles)));
-}
+/// The arguments are the side, and the angles of an octant.
+template <int Angles, int Groups>
+struct TransportCase {
+  Instance<Exec> instance;
+  int angles;
+  Example::Transport<Angles, Groups> transport;
 
-template <int Angles>
+  explicit TransportCase(const benchmark::State& state)
+      : angles(static_cast<int>(state.range(1))),
+        transport(instance, static_cast<int>(state.range(0)), angles) {}
+
+  [[nodiscard]] bool right() const {
+    return Example::same_flux(Example::read(instance, transport.upwind.flux),
+                              serial_transport(instance, transport.upwind.source, angles));
+  }
+};
+
+template <int Angles, int Groups>
 void sweep_seira(benchmark::State& state) {
-  time_transport<Angles>(state, [](const Instance<Exec>& instance, const auto& transport) {
-    return [&] { transport.sweep(instance); };
-  });
+  const TransportCase<Angles, Groups> problem(state);
+  time_steps(state, 1, [&] { problem.transport.sweep(problem.instance); });
+  require(state, problem.right());
 }
 
 template <class Kernel>
@@ -142,27 +153,32 @@ void sweep_by_launches(const Kernel& kernel) {
           const int tile = team.league_rank() / sweeps;
           const int i = diagonal - tile / deep - tile % deep;
           if (i >= 0 && i < down)
-            kernel(team, team.league_rank() % sweeps, i * rows, tile / deep * columns, tile % deep * depth);
+            kernel(team, team.league_rank() % sweeps, i * rows, tile / deep * columns,
+                   tile % deep * depth);
         });
   }
 }
 
-template <class Kernel>
+template <class Kernel, int Groups>
 void sweep_launches(benchmark::State& state) {
-  time_transport<1>(state, [&](const Instance<Exec>& /*instance*/, const auto& transport) {
-    const Kernel kernel(transport.upwind.source, transport.upwind.flux, static_cast<int>(state.range(1)));
-    return [=] { sweep_by_launches(kernel); };
-  });
+  const TransportCase<1, Groups> problem(state);
+  const Kernel kernel(problem.transport.upwind.source, problem.angles);
+  time_steps(state, 1, [&] { sweep_by_launches(kernel); });
+  Kokkos::deep_copy(problem.transport.upwind.flux, kernel.in_order_of_cells(kernel.flux));
+  require(state, problem.right());
 }
 
 void one_angle(benchmark::internal::Benchmark* benchmark) {
   benchmark->Apply(manual_time)->Iterations(20)->ArgNames({"side", "angles"})->Args({128, 1});
 }
 void many_angles(benchmark::internal::Benchmark* benchmark) {
-  benchmark->Apply(manual_time)->Iterations(on_gpu ? 10 : 2)->ArgNames({"side", "angles"})->ArgsProduct({{32, 64}, {32}});
+  benchmark->Apply(manual_time)
+      ->Iterations(on_gpu ? 10 : 2)
+      ->ArgNames({"side", "angles"})
+      ->ArgsProduct({{32, 64}, {32}});
 }
-BENCHMARK(sweep_seira<1>)->Name("sweep_seira")->Apply(one_angle);
-BENCHMARK(sweep_seira<8>)->Name("sweep_seira")->Apply(many_angles);
+BENCHMARK(sweep_seira<1, 1>)->Name("sweep_seira")->Apply(one_angle);
+BENCHMARK(sweep_seira<4, 16>)->Name("sweep_seira")->Apply(many_angles);
 
 /// The launches' kernels are written for a GPU.
 template <bool OnGpu>
@@ -171,13 +187,18 @@ bool add_launches() {
     using benchmark::RegisterBenchmark;
     RegisterBenchmark("align_launches/rows:4", align_tiles<4, true>)->Apply(tile_widths);
     RegisterBenchmark("align_launches/rows:8", align_tiles<8, true>)->Apply(tile_widths);
-    RegisterBenchmark("align_launches/rows:16", align_tiles<16, true>)->Apply(tile_widths);
-    RegisterBenchmark("sweep_launches/tile:8x16", sweep_launches<TileInScratch<8, 16>>)->Apply(one_angle);
-    RegisterBenchmark("sweep_launches/tile:8x32", sweep_launches<TileInScratch<8, 32>>)->Apply(one_angle);
-    RegisterBenchmark("sweep_launches/tile:16x16", sweep_launches<TileInScratch<16, 16>>)->Apply(one_angle);
-    RegisterBenchmark("sweep_launches/depth:8", sweep_launches<LaneAnAngle<8>>)->Apply(many_angles);
-    RegisterBenchmark("sweep_launches/depth:16", sweep_launches<LaneAnAngle<16>>)->Apply(many_angles);
-    RegisterBenchmark("sweep_launches/depth:32", sweep_launches<LaneAnAngle<32>>)->Apply(many_angles);
+    RegisterBenchmark("sweep_launches/tile:8x16", sweep_launches<TileInScratch<8, 16>, 1>)
+        ->Apply(one_angle);
+    RegisterBenchmark("sweep_launches/tile:8x32", sweep_launches<TileInScratch<8, 32>, 1>)
+        ->Apply(one_angle);
+    RegisterBenchmark("sweep_launches/tile:16x16", sweep_launches<TileInScratch<16, 16>, 1>)
+        ->Apply(one_angle);
+    RegisterBenchmark("sweep_launches/depth:8", sweep_launches<LaneAnAngle<8>, 16>)
+        ->Apply(many_angles);
+    RegisterBenchmark("sweep_launches/depth:16", sweep_launches<LaneAnAngle<16>, 16>)
+        ->Apply(many_angles);
+    RegisterBenchmark("sweep_launches/depth:32", sweep_launches<LaneAnAngle<32>, 16>)
+        ->Apply(many_angles);
   }
   return OnGpu;
 }

@@ -285,13 +285,31 @@ def gpu_scans() -> list[Pair]:
     return [*views, copy, *functor_scans(3)]
 
 
+def gpu_recurrences(gpu: Results) -> list[Comparison]:
+    def pair(title: str, stem: str, case: str, goal: float) -> Comparison:
+        """The peer's benchmarks have their tile's shape before the case."""
+        variants = [name for name in gpu.names(f"wavefront:{stem}_launches") if case in name]
+        if not variants:
+            raise BadResults(f"{gpu.folder} has no {stem}_launches of {case}")
+        seira = gpu.best(f"wavefront:{stem}_seira/{case}")
+        return Comparison(title, "a launch a diagonal", seira, min(map(gpu.best, variants)), goal)
+
+    return [
+        pair("alignment of two mitochondria", "align", "pair:0", 2),
+        pair("alignment of two H. pylori slices", "align", "pair:1", 2),
+        pair("transport sweep, 128^3, one angle", "sweep", "side:128", 2),
+        pair("transport sweep, 32^3, 32 angles and 16 groups", "sweep", "side:32", 1),
+        pair("transport sweep, 64^3, 32 angles and 16 groups", "sweep", "side:64", 1),
+    ]
+
+
 def gpu_wavenet(gpu: Results) -> list[Pair]:
     pairs: list[Pair] = []
-    for batch in [1, 8, 64]:
+    for batch, goal in [(1, 1.7), (8, 1.8), (64, 1.2)]:
         title, shape = f"WaveNet sample, batch {batch}", f"layers:20/R:64/batch:{batch}"
         seira, vendor = f"wavenet_seira/{shape}", f"nv_wavenet:nv_wavenet/batch:{batch}"
         if gpu.names(vendor):
-            pairs.append((title, "nv-wavenet", seira, vendor, 1.5 if batch < 64 else None))
+            pairs.append((title, "nv-wavenet", seira, vendor, goal))
         if batch < 64:
             pairs.append((title, "a launch a layer", seira, f"wavenet_launches/{shape}", 8))
     return pairs
@@ -339,10 +357,6 @@ def gpu_tables(gpu: Results) -> Tables:
         ("hop by wait, 512 bytes", "bare CUDA", "hop_by_wait", "hop_by_flag_in_cuda", 1 / 1.25),
         ("relaunch of 132 x 256 threads", "Kokkos", "relaunch_ordered", "relaunch_kokkos", 1 / 1.2),
     ]
-    sweeps: list[Pair] = [
-        ("alignment of two genomes", "a launch a diagonal", "align_seira", "align_launches", 2),
-        ("transport sweep, 128^3", "a launch a diagonal", "sweep_seira", "sweep_launches", 2),
-    ]
     return {
         "ordered": lambda: compare(gpu, "ordered", hops),
         "instances": lambda: [*compare(gpu, "instance", gpu_instances()), busy_views(gpu)],
@@ -351,7 +365,7 @@ def gpu_tables(gpu: Results) -> Tables:
         "stages": lambda: compare(gpu, "stages", stages()),
         "graphs": lambda: compare(gpu, "graphs", graphs()),
         "scans": lambda: compare(gpu, "scan", gpu_scans()),
-        "wavefronts": lambda: compare(gpu, "wavefront", sweeps),
+        "recurrences": lambda: gpu_recurrences(gpu),
         "sparse-applications": lambda: gpu_application_solves(gpu),
         "sparse": lambda: gpu_sparse(gpu),
         "wavenet": lambda: compare(gpu, "wavenet", gpu_wavenet(gpu)),
@@ -394,6 +408,15 @@ def cpu_table(cpu: Results) -> list[Comparison]:
         *compare(cpu, "scan", functor_scans(1.2)),
         Comparison("dispatch", "Kokkos", dispatches[0], dispatches[1]),
     ]
+
+
+def cpu_recurrences(cpu: Results) -> list[Comparison]:
+    peer, tiles = "tiles by hand", "align_wavefront/rows:4"
+    pairs: list[Pair] = [
+        (f"alignment of two {name}", peer, f"align_seira/pair:{n}", f"{tiles}/pair:{n}", 2)
+        for n, name in enumerate(["mitochondria", "H. pylori slices"])
+    ]
+    return compare(cpu, "wavefront", pairs)
 
 
 def cpu_transfers(cpu: Results) -> list[Comparison]:

@@ -19,6 +19,6 @@ def sweep_efficiency(gpu: Results, ranks: int) -> float:
     latency = gpu.best("comm1:halo_step/no_interior/8")
     byte = (gpu.best(f"comm1:halo_step/no_interior/{8 << 20}") - latency) / (8 << 20)
     exchange = latency + NETWORK_LATENCY + 8 * 2 * COLUMN_SIDE * SLAB_DEPTH * (byte + NETWORK_BYTE)
-    slab = gpu.best("wavefront:sweep_seira") / 8 / 128**3 * COLUMN_SIDE**2 * SLAB_DEPTH
+    slab = gpu.best("wavefront:sweep_seira/side:128") / 8 / 128**3 * COLUMN_SIDE**2 * SLAB_DEPTH
     steps = SLABS + 2 * (math.sqrt(ranks) - 1)
     return SLABS * slab / (steps * (slab + exchange))

@@ -13,7 +13,7 @@ from pathlib import Path
 import chart
 import model
 from comparisons import KERNELS, Comparison, cpu_applications, cpu_sparse, cpu_table
-from comparisons import cpu_transfers, gpu_tables, matrices
+from comparisons import cpu_recurrences, cpu_transfers, gpu_tables, matrices
 from results import BadResults, Results
 
 
@@ -225,6 +225,7 @@ def makers(gpu: Results, cpu: Results) -> dict[str, Callable[[], str]]:
 
     return {name: as_table(rows) for name, rows in gpu_tables(gpu).items()} | {
         "cpu": lambda: comparison_table(cpu_table(cpu)),
+        "cpu-recurrences": lambda: comparison_table(cpu_recurrences(cpu)),
         "cpu-transfers": lambda: comparison_table(cpu_transfers(cpu)),
         "cpu-applications": lambda: comparison_table(cpu_applications(cpu)),
         "cpu-sparse": lambda: comparison_table(cpu_sparse(cpu)),

@@ -28,8 +28,8 @@ class Chain {
     }
   }
 
-  /// For the shortest delay. Lane l of a channel has layer l's bias and dilated sums, and keeps that
-  /// layer's x and h until the last layer is done.
+  /// For the shortest delay. Lane l of a channel has layer l's bias and dilated sums, and keeps
+  /// that layer's x and h until the last layer is done.
   KOKKOS_FORCEINLINE_FUNCTION void one_by_one() const {
     const Place<Exec>& place = m_place;
     const Context& context = place.context;
@@ -65,6 +65,7 @@ class Chain {
         if (thread < r) x[thread] = last.embedding(context, thread);
         place.block.team_barrier();
       }
+      Subgroup<Exec>::converge();
       float own_x = x[m_channel];
       float kept_x = 0;
       float kept_h = 0;
@@ -121,13 +122,15 @@ class Chain {
       SEIRA_UNROLL
       for (int k = 0; k <= 2 * chain_layers; ++k) {
         const bool is_x = k == 2 * chain_layers;
-        const int own = is_x ? step.in + m_channel : step.addend + 2 * (k / 2 * r + m_channel) + k % 2;
+        const int own =
+            is_x ? step.in + m_channel : step.addend + 2 * (k / 2 * r + m_channel) + k % 2;
         slots[k] = present && (is_x || k / 2 < step.rows) ? place.slot(b, own) : -1;
         from[k] = slots[k] >= 0 ? producers[k / 2] : -1;
       }
       const bool ok = context.box.get(place.block, slots, from, values);
       float own_x = x[m_part * pitch + m_channel] = values[2 * chain_layers];
       if (!place.block.all(ok)) return;
+      Subgroup<Exec>::converge();
       SEIRA_UNROLL
       for (int l = 0; l < chain_layers; ++l) {
         const float gated = gate(values[2 * l] + times_four(m_filter[l], x),
@@ -164,10 +167,12 @@ class Chain {
 
   /// The whole row times the vector of the lane's own utterance. In each of two rounds a lane keeps
   /// half of its sums, and hands the others to its partner.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float times_four(const Part& weights, const float* in) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float times_four(const Part& weights,
+                                                             const float* in) const {
     const auto halve = [&](int bit, float low, float high) {
       const bool upper = (m_part & bit) != 0;
-      return (upper ? high : low) + Subgroup<Exec>::shuffle(upper ? low : high, Subgroup<Exec>::lane() ^ bit);
+      return (upper ? high : low) +
+             Subgroup<Exec>::shuffle(upper ? low : high, Subgroup<Exec>::lane() ^ bit);
     };
     return halve(2, halve(1, times(weights, in, 0), times(weights, in + pitch, 0)),
                  halve(1, times(weights, in + 2 * pitch, 0), times(weights, in + 3 * pitch, 0)));

@@ -14,6 +14,7 @@ inline constexpr float lowest = -1e30F;
 template <class Exec, int Most>
 KOKKOS_FORCEINLINE_FUNCTION int pick_among(const float* logits, int classes, float selector) {
   using Lanes = Subgroup<Exec>;
+  Lanes::converge();
   const int lane = Lanes::lane();
   const int share = Most <= 8 ? Most : (classes + Lanes::size - 1) / Lanes::size;
   const int begin = lane * share;
@@ -65,15 +66,16 @@ struct LastTwo {
   int older;
   int newer;
 
-  /// The whole team fetches the logits of the newer into scratch. Only subgroups with a thread below
-  /// the residual channels pick it.
+  /// The whole team fetches the logits of the newer into scratch. Only subgroups with a thread
+  /// below the residual channels pick it.
   template <class Exec>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool recall_by_team(const Place<Exec>& place,
                                                                 int utterance, float* logits) {
     const Context& context = place.context;
     const bool picks = place.block.team_rank() - Subgroup<Exec>::lane() < context.residual;
     return recall(place, utterance, logits, picks, [&](bool ok) {
-      return place.block.all(ok && place.fetch(utterance, context.steps[0].in, 0, context.classes, logits, 1));
+      return place.block.all(
+          ok && place.fetch(utterance, context.steps[0].in, 0, context.classes, logits, 1));
     });
   }
 
@@ -85,13 +87,16 @@ struct LastTwo {
     constexpr int at_once = 8;
     const Context& context = place.context;
     return recall(place, utterance, logits, true, [&](bool ok) {
-      for (int first = Lanes::lane(); ok && first < context.classes; first += at_once * Lanes::size) {
+      for (int first = Lanes::lane(); ok && first < context.classes;
+           first += at_once * Lanes::size) {
         int slots[at_once];
         int producers[at_once];
         float values[at_once] = {};
         SEIRA_UNROLL
         for (int k = 0; k < at_once; ++k) {
-          const int own = first + k * Lanes::size < context.classes ? place.step.in + first + k * Lanes::size : -1;
+          const int own = first + k * Lanes::size < context.classes
+                              ? place.step.in + first + k * Lanes::size
+                              : -1;
           slots[k] = place.slot(utterance, own, 1);
           producers[k] = place.producer(own, 1);
         }
@@ -141,7 +146,8 @@ KOKKOS_FORCEINLINE_FUNCTION void choose(const Place<Exec>& place) {
   using Lanes = Subgroup<Exec>;
   const Context& context = place.context;
   const int subgroup = place.block.team_rank() / Lanes::size;
-  const int subgroups = Kokkos::min(place.block.team_size() / Lanes::size, scratch_floats / context.classes);
+  const int subgroups =
+      Kokkos::min(place.block.team_size() / Lanes::size, scratch_floats / context.classes);
   float* const buffers = place.scratch(subgroups * context.classes);
   cache_embeddings(place, buffers);
   place.block.team_barrier();
@@ -160,7 +166,8 @@ KOKKOS_FORCEINLINE_FUNCTION void choose(const Place<Exec>& place) {
     Lanes::barrier();
     if (Lanes::lane() != 0) continue;
     place.put(b, context.last_sample, static_cast<float>(last.newer));
-    if (place.sample > 0) context.out[std::int64_t{place.sample - 1} * context.batch + b] = last.newer;
+    if (place.sample > 0)
+      context.out[std::int64_t{place.sample - 1} * context.batch + b] = last.newer;
     if (place.sample == context.samples) {
       context.next_last_two[2 * b] = last.older;
       context.next_last_two[2 * b + 1] = last.newer;

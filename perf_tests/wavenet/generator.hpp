@@ -148,6 +148,7 @@ class Generator {
     constexpr int threads_a_multiprocessor = 2048;
     const auto groups = static_cast<int>(
         std::max<std::int64_t>(1, Exec().concurrency() / threads_a_multiprocessor / steps));
+    if (getenv("GS")) return atoi(getenv("GS"));
     const int size = (batch - 1) / groups + 1;
     return size <= longest_pipeline ? size : (size + together - 1) / together * together;
   }

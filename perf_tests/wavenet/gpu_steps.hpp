@@ -90,7 +90,8 @@ KOKKOS_FORCEINLINE_FUNCTION void product_on_gpu(const Place<Exec>& place) {
       SEIRA_UNROLL
       for (int n = 0; n < Together; ++n) {
         if (!present(n)) continue;
-        if (thread < step.columns) values[2 * n] = history[(first + n) * context.history_size + thread];
+        if (thread < step.columns)
+          values[2 * n] = history[(first + n) * context.history_size + thread];
         if (head) values[2 * n + 1] = place.conditioning(first + n, row);
       }
     } else {
@@ -107,18 +108,21 @@ KOKKOS_FORCEINLINE_FUNCTION void product_on_gpu(const Place<Exec>& place) {
     for (int n = 0; n < Together; ++n) {
       if (thread < step.columns) in[n * width + thread] = values[2 * n];
       if (step.columns <= team_threads || !present(n)) continue;
-      ok = ok && (dilated || place.fetch(first + n, step.in, team_threads, step.columns, in + n * width));
+      ok = ok &&
+           (dilated || place.fetch(first + n, step.in, team_threads, step.columns, in + n * width));
       for (int i = team_threads + thread; dilated && i < step.columns; i += team_threads)
         in[n * width + i] = history[(first + n) * context.history_size + i];
     }
     if (!place.block.all(ok)) return;
 
+    Subgroup<Exec>::converge();
     float sums[Together];
     SEIRA_UNROLL
     for (int n = 0; n < Together; ++n) {
       const float start = bias + values[2 * n + 1];
-      sums[n] = lanes <= most_pooling_lanes ? weights.template times<Exec, 4>(in + n * width, lanes, start)
-                                            : weights.template times<Exec, 1>(in + n * width, lanes, start);
+      sums[n] = lanes <= most_pooling_lanes
+                    ? weights.template times<Exec, 4>(in + n * width, lanes, start)
+                    : weights.template times<Exec, 1>(in + n * width, lanes, start);
     }
     sum_each_over<Exec>(lanes, sums);
     SEIRA_UNROLL
@@ -126,7 +130,9 @@ KOKKOS_FORCEINLINE_FUNCTION void product_on_gpu(const Place<Exec>& place) {
       if (!present(n)) continue;
       const int b = first + n;
       if (step.kind != Kind::Gate) {
-        if (head) place.put(b, step.out + row, step.kind == Kind::Relu ? Kokkos::max(sums[n], 0.0F) : sums[n]);
+        if (head)
+          place.put(b, step.out + row,
+                    step.kind == Kind::Relu ? Kokkos::max(sums[n], 0.0F) : sums[n]);
         continue;
       }
       const float gain = Subgroup<Exec>::shuffle_down(sums[n], lanes);

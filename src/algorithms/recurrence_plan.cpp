@@ -15,7 +15,7 @@ constexpr int most_sweep_cells = 1 << 30;
 constexpr std::size_t most_sweeps = std::size_t{1} << 30;
 constexpr double most_face_cells = 0x1p48;
 
-int tiles_over(int cells, int size) { return (cells + size - 1) / size; }
+int tiles_over(int cells, int size) { return cells == 0 ? 0 : (cells - 1) / size + 1; }
 
 /// So many that each thread gets the same number of tiles, if the rule asks for that.
 int rows_of_a_tile(const TileRule& rule, int rows, std::size_t sweeps) {
@@ -59,32 +59,42 @@ SweepPlan plan_sweeps(const SweepList& list, const TileRule& rule, const Call& c
     const auto [rows, columns, length] = extents;
     const int tile_rows = rows_of_a_tile(rule, rows, list.corners.size());
     const int odd_rows = rows - rows % rule.row_multiple;
+    const int depth = rule.bundle > 0 ? rule.depth : std::max(length, 1);
     // An empty box has one tile too, which writes the result of its reduction.
     const int down = std::max(1, tiles_over(odd_rows, tile_rows) + (odd_rows < rows ? 1 : 0));
     const int across = std::max(1, tiles_over(columns, rule.columns));
-    const std::int64_t faces[] = {down > 1 ? std::int64_t{columns} * length : 0,
-                                  across > 1 ? std::int64_t{rows} * length : 0};
-    const double count = sweeps;
-    if (count * down * across > static_cast<double>(max_stage_blocks - plan.blocks) ||
-        count * static_cast<double>(faces[0] + faces[1]) > most_face_cells - plan.slots) {
-      call.fail("the boxes up to number " + std::to_string(first_sweep + sweeps - 1) +
-                " are too large: they need more than 2^32 - 2 tiles of " +
-                std::to_string(tile_rows * rule.columns) + " lines, or 2^48 cells on their faces");
-    }
-    plan.groups.push_back({.extents = {rows, columns, length},
-                           .tile_size = {tile_rows, rule.columns},
-                           .tiles = {down, across},
-                           .odd_rows = odd_rows,
-                           .first_sweep = first_sweep,
-                           .sweeps = sweeps,
-                           .first_block = static_cast<std::uint32_t>(plan.blocks),
-                           .first_slot = plan.slots,
-                           .face_slots = {faces[0], faces[1]},
-                           .first_partial = plan.partials});
+    const int deep = std::max(1, tiles_over(length, depth));
+    const SweepGroup& group = plan.groups.emplace_back(
+        SweepGroup{.extents = {rows, columns, length},
+                   .tile_size = {tile_rows, rule.columns, depth},
+                   .tiles = {down, across, deep},
+                   .odd_rows = odd_rows,
+                   .first_sweep = first_sweep,
+                   .sweeps = sweeps,
+                   .members = tiles_over(sweeps, std::max(rule.bundle, 1)),
+                   .first_block = static_cast<std::uint32_t>(plan.blocks),
+                   .first_slot = plan.slots,
+                   .face_slots = {down > 1 ? std::int64_t{columns} * length : 0,
+                                  across > 1 ? std::int64_t{rows} * length : 0,
+                                  deep > 1 ? std::int64_t{rows} * columns : 0},
+                   .first_partial = plan.partials});
     first_sweep += sweeps;
-    plan.blocks += std::int64_t{sweeps} * down * across;
-    plan.slots += sweeps * (faces[0] + faces[1]);
-    plan.partials += std::int64_t{sweeps} * down;
+
+    // A bundle has a block on every diagonal for each line of tiles along the longest axis.
+    double blocks = group.members;
+    for (int axis = 0; axis < 3; ++axis)
+      blocks *=
+          rule.bundle > 0 && axis == group.longest() ? down + across + deep - 2 : group.tiles[axis];
+    const auto face_cells = static_cast<double>(group.slots_of(1) - plan.slots) * group.members;
+    if (blocks > static_cast<double>(max_stage_blocks - plan.blocks) ||
+        face_cells > most_face_cells - static_cast<double>(plan.slots)) {
+      call.fail(
+          "the boxes up to number " + std::to_string(first_sweep - 1) +
+          " are too large: they need more than 2^32 - 2 blocks, or 2^48 cells on their faces");
+    }
+    plan.blocks += static_cast<std::int64_t>(blocks);
+    plan.slots = group.slots_of(group.members);
+    plan.partials += std::int64_t{group.members} * down * (rule.bundle > 0 ? across : 1);
   }
   return plan;
 }

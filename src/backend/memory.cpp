@@ -95,8 +95,8 @@ std::size_t capacity([[maybe_unused]] Place place) {
 
 bool host_reaches([[maybe_unused]] Place place) {
 #ifdef SEIRA_IMPL_HAS_GPU
-  using Access = Kokkos::SpaceAccessibility<Kokkos::HostSpace, Gpu::DeviceSpace>;
-  if (place.kind == MemoryKind::Device) return Access::accessible;
+  using FromHost = Kokkos::SpaceAccessibility<Kokkos::HostSpace, Gpu::DeviceSpace>;
+  if (place.kind == MemoryKind::Device) return FromHost::accessible;
 #endif
   return true;
 }

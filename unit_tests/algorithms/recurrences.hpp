@@ -26,8 +26,10 @@ struct Digest {
 };
 
 /// Each sweep has `pitch[0]` cells in `cells`, which gain their digests.
-template <class Value>
+template <class Value, bool Adjacent = false>
 struct Digests {
+  static constexpr bool sweeps_are_adjacent = Adjacent;
+
   unsigned* cells;
   int pitch[3];
 
@@ -36,8 +38,11 @@ struct Digests {
     return sum * 2654435761U >> 7;
   }
   [[nodiscard]] KOKKOS_FUNCTION Value boundary(SweepCell cell) const { return Value(~mixed(cell)); }
-  KOKKOS_FUNCTION Value operator()(SweepCell cell, Value first, Value second, Value third) const {
-    return Value(mixed(cell) + 3 * first.folded() + 5 * second.folded() + 7 * third.folded());
+  [[nodiscard]] KOKKOS_FUNCTION unsigned load(SweepCell cell) const { return mixed(cell) / 3; }
+  KOKKOS_FUNCTION Value operator()(SweepCell cell, Value first, Value second, Value third,
+                                   unsigned input) const {
+    return Value(mixed(cell) + 9 * input + 3 * first.folded() + 5 * second.folded() +
+                 7 * third.folded());
   }
   KOKKOS_FUNCTION void store(SweepCell cell, Value value) const {
     cells[cell.sweep * pitch[0] + cell.i * pitch[1] + cell.j * pitch[2] + cell.k] += value.folded();
@@ -48,13 +53,16 @@ struct Digests {
 };
 
 /// Boxes with their serial answers. The volume of one has a border for its boundary.
-template <int Rank, class Value>
+template <int Rank, class Value, bool Adjacent = false>
 class DigestedBoxes {
+  using Body = Digests<Value, Adjacent>;
+
  public:
   explicit DigestedBoxes(std::vector<SweepBox<Rank>> boxes) : m_boxes(std::move(boxes)) {
     int most[3] = {1, 1, 1};
     for (const SweepBox<Rank>& box : m_boxes) {
-      for (int axis = 0; axis < Rank; ++axis) most[axis] = std::max<int>(most[axis], box.extents.of[axis]);
+      for (int axis = 0; axis < Rank; ++axis)
+        most[axis] = std::max<int>(most[axis], box.extents.of[axis]);
     }
     m_body = {nullptr, {most[0] * most[1] * most[2], most[1] * most[2], most[2]}};
     m_cells.resize(m_boxes.size() * m_body.pitch[0]);
@@ -64,7 +72,7 @@ class DigestedBoxes {
 
   template <class Exec>
   void expect_by_launch(const Instance<Exec>& a, int max_teams = 1 << 30) const {
-    expect<Exec>(1, [&](const Digests<Value>& body, const auto& sums) {
+    expect<Exec>(1, [&](const Body& body, const auto& sums) {
       recurrence(a, "digests", m_boxes, body, sums, {.max_teams = max_teams});
       a.fence();
     });
@@ -72,7 +80,7 @@ class DigestedBoxes {
 
   template <class Exec>
   void expect_as_stage(const Instance<Exec>& a, const RunOptions& options) const {
-    expect<Exec>(3, [&](const Digests<Value>& body, const auto& sums) {
+    expect<Exec>(3, [&](const Body& body, const auto& sums) {
       run(a, "thrice", repeat(3, recurrence_stage("digests", m_boxes, body, sums)), options);
       a.fence();
     });
@@ -82,8 +90,9 @@ class DigestedBoxes {
   template <class Exec, class Work>
   void expect(unsigned times, const Work& work) const {
     const Vector<Exec, unsigned> cells("cells", m_cells.size());
-    const auto sums = to_view<Exec, std::uint64_t>("sums", std::vector<std::uint64_t>(m_sums.size(), 77));
-    Digests<Value> body = m_body;
+    const auto sums =
+        to_view<Exec, std::uint64_t>("sums", std::vector<std::uint64_t>(m_sums.size(), 77));
+    Body body = m_body;
     body.cells = cells.data();
     work(body, sums);
     std::vector<unsigned> expected = m_cells;
@@ -109,7 +118,8 @@ class DigestedBoxes {
         volume.push_back(m_body.boundary(cell));
         continue;
       }
-      volume.push_back(m_body(cell, volume[at - plane], volume[at - row], volume[at - (Rank == 3 ? 1 : plane + row)]));
+      volume.push_back(m_body(cell, volume[at - plane], volume[at - row],
+                              volume[at - (Rank == 3 ? 1 : plane + row)], m_body.load(cell)));
       m_body.store(cell, volume[at]);
       m_body.reduce(cell, volume[at], sum);
     }
@@ -117,14 +127,15 @@ class DigestedBoxes {
   }
 
   std::vector<SweepBox<Rank>> m_boxes;
-  Digests<Value> m_body{};
+  Body m_body{};
   std::vector<unsigned> m_cells;
   std::vector<std::uint64_t> m_sums;
 };
 
 /// Each of the extents from `corners` corners in turn.
 template <int Rank>
-std::vector<SweepBox<Rank>> from_corners(const std::vector<std::array<int, Rank>>& extents, int corners) {
+std::vector<SweepBox<Rank>> from_corners(const std::vector<std::array<int, Rank>>& extents,
+                                         int corners) {
   std::vector<SweepBox<Rank>> boxes;
   for (const std::array<int, Rank>& each : extents) {
     for (int corner = 0; corner < corners; ++corner) {

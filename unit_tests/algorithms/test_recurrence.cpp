@@ -10,12 +10,18 @@ SEIRA_SUITE(Recurrences);
 
 using Plane = DigestedBoxes<2, Digest<unsigned, 3>>;
 using Solid = DigestedBoxes<3, Digest<std::uint64_t, 1>>;
+using Bundled = DigestedBoxes<3, Digest<unsigned, 3>, true>;
 
 SEIRA_TEST(Recurrences, RaggedAndEmptyBoxesFromEveryCorner) {
   const auto a = busy_instance<Exec>();
-  const Plane plane(from_corners<2>({{1301, 77}, {3, 400}, {256, 64}, {1, 1}, {0, 9}, {9, 0}, {130, 1}}, 4));
-  const Solid solid(from_corners<3>({{19, 45, 37}, {33, 2, 70}, {32, 32, 8}, {1, 1, 1}, {5, 0, 5}}, 8));
+  const Plane plane(
+      from_corners<2>({{1301, 77}, {3, 400}, {256, 64}, {1, 1}, {0, 9}, {9, 0}, {130, 1}}, 4));
+  const Solid solid(
+      from_corners<3>({{19, 45, 37}, {33, 2, 70}, {32, 32, 8}, {1, 1, 1}, {5, 0, 5}}, 8));
+  const Bundled bundled(
+      from_corners<3>({{9, 19, 37}, {30, 2, 3}, {4, 40, 16}, {1, 1, 1}, {5, 0, 5}}, 70));
   for (const int teams : {1, 2, 1 << 30}) {
+    bundled.expect_by_launch(a, teams);
     plane.expect_by_launch(a, teams);
     solid.expect_by_launch(a, teams);
   }
@@ -31,7 +37,8 @@ SEIRA_TEST(Recurrences, RandomBatchesOfSmallAndLargeValues) {
     std::vector<std::array<int, 3>> solids(kinds);
     std::ranges::generate(planes, [&] { return std::array{below(700), below(150)}; });
     std::ranges::generate(solids, [&] { return std::array{below(40), below(40), below(40)}; });
-    DigestedBoxes<2, Digest<std::uint64_t, 4>>(from_corners<2>(planes, corners)).expect_by_launch(a);
+    DigestedBoxes<2, Digest<std::uint64_t, 4>>(from_corners<2>(planes, corners))
+        .expect_by_launch(a);
     DigestedBoxes<2, Digest<std::uint8_t, 3>>(from_corners<2>(planes, corners)).expect_by_launch(a);
     DigestedBoxes<3, Digest<unsigned, 32>>(from_corners<3>(solids, corners)).expect_by_launch(a);
   }
@@ -42,13 +49,18 @@ SEIRA_TEST(Recurrences, AStageInALoopEqualsItsLaunches) {
   for (const RunMode mode : {RunMode::Fused, RunMode::Separate}) {
     Plane(from_corners<2>({{1030, 90}, {70, 300}}, 2)).expect_as_stage(a, {.mode = mode});
     Solid(from_corners<3>({{35, 35, 20}}, 8)).expect_as_stage(a, {.mode = mode});
+    Bundled(from_corners<3>({{9, 9, 20}}, 33)).expect_as_stage(a, {.mode = mode});
   }
 }
 
 /// A Jacobi-like average, whose sums depend on their order. It has no diagonal and no store.
 struct Averages {
-  [[nodiscard]] KOKKOS_FUNCTION float boundary(SweepCell cell) const { return 0.37F * (cell.i + cell.j); }
-  KOKKOS_FUNCTION float operator()(SweepCell /*cell*/, float up, float left) const { return (up + left) / 2; }
+  [[nodiscard]] KOKKOS_FUNCTION float boundary(SweepCell cell) const {
+    return 0.37F * (cell.i + cell.j);
+  }
+  KOKKOS_FUNCTION float operator()(SweepCell /*cell*/, float up, float left) const {
+    return (up + left) / 2;
+  }
   KOKKOS_FUNCTION void reduce(SweepCell /*cell*/, float value, float& sum) const { sum += value; }
 };
 
@@ -98,7 +110,8 @@ SEIRA_TEST(Recurrences, BadArgumentsAreErrors) {
   EXPECT_THAT(error({good, good}, 0), HasSubstr("team limit is 0"));
   float variable = 0;
   const Kokkos::Sum<float, typename Exec::memory_space> reducer(variable);
-  EXPECT_THAT(error_of([&] { recurrence(a, "r", good, Averages(), reducer); }), HasSubstr("refers to a variable"));
+  EXPECT_THAT(error_of([&] { recurrence(a, "r", good, Averages(), reducer); }),
+              HasSubstr("refers to a variable"));
   const std::vector huge{SweepBox<3>{{1 << 30, 1 << 30, 1}}};
   const Vector<Exec, std::uint64_t> one("one", 1);
   EXPECT_THAT(error_of([&] { recurrence(a, "r", huge, Digests<Digest<std::uint64_t, 1>>(), one); }),

@@ -8,15 +8,19 @@ namespace {
 
 using namespace Example;
 
-constexpr int side = 30, slab = 8, angles = 8, groups = 3;
-using Whole = Transport<4>;
-using Flows = Upwind<4>::Flows;
-/// The flows through one face of a slab: by sweep, and then by the face's two indices.
+constexpr int side = 30, slab = 8, angles = 8, groups = 16;
+using Whole = Transport<4, groups>;
+using Body = Upwind<4, groups>;
+using Flows = Body::Flows;
+using Field = Body::Field;
+/// The flows through one face of a slab: by the face's two indices, and then by sweep.
 using Face = Kokkos::View<Flows***, Kokkos::LayoutRight>;
 
 /// One octant's sweeps through a slab. Their boundary is what other slabs have stored.
 struct SlabSweep {
-  Upwind<4> upwind;
+  static constexpr bool sweeps_are_adjacent = true;
+
+  Body upwind;
   Kokkos::Array<Face, 3> in, out;
   /// By axis, the index of the cells through which the sweep leaves the slab.
   Kokkos::Array<int, 3> last;
@@ -28,22 +32,24 @@ struct SlabSweep {
 
   KOKKOS_FUNCTION Flows boundary(Seira::SweepCell cell) const {
     const auto [sweep, i, j, k] = cell;
-    if (i < 0 || i == upwind.flux.extent_int(1)) return in[0](sweep, j, k);
-    if (j < 0 || j == upwind.flux.extent_int(2)) return in[1](sweep, i, k);
-    return in[2](sweep, i, j);
+    if (i < 0 || i == upwind.flux.extent_int(0)) return in[0](j, k, sweep);
+    if (j < 0 || j == upwind.flux.extent_int(1)) return in[1](i, k, sweep);
+    return in[2](i, j, sweep);
   }
 
+  KOKKOS_FUNCTION double load(Seira::SweepCell cell) const { return upwind.load(in_column(cell)); }
+
   KOKKOS_FUNCTION Flows operator()(Seira::SweepCell cell, const Flows& x, const Flows& y,
-                                   const Flows& z) const {
-    return upwind(in_column(cell), x, y, z);
+                                   const Flows& z, double emitted) const {
+    return upwind(in_column(cell), x, y, z, emitted);
   }
 
   KOKKOS_FUNCTION void store(Seira::SweepCell cell, const Flows& flows) const {
     upwind.store(in_column(cell), flows);
     const auto [sweep, i, j, k] = cell;
-    if (i == last[0]) out[0](sweep, j, k) = flows;
-    if (j == last[1]) out[1](sweep, i, k) = flows;
-    if (k == last[2]) out[2](sweep, i, j) = flows;
+    if (i == last[0]) out[0](j, k, sweep) = flows;
+    if (j == last[1]) out[1](i, k, sweep) = flows;
+    if (k == last[2]) out[2](i, j, sweep) = flows;
   }
 };
 
@@ -56,8 +62,8 @@ class Column {
         m_own{Part(side, grid[0], m_place[0]), Part(side, grid[1], m_place[1])},
         m_upwind(whole.upwind) {
     for (Field* const field : {&m_upwind.source, &m_upwind.flux}) {
-      *field = Seira::make_view<double****, Kokkos::LayoutRight>(
-          comm.instance(), field->label(), groups, m_own[0].size, m_own[1].size, side);
+      *field = Seira::make_view<double*** [groups], Kokkos::LayoutRight>(
+          comm.instance(), field->label(), m_own[0].size, m_own[1].size, side);
     }
     Seira::deep_copy(comm.instance(), m_upwind.source, part_of(whole.upwind.source));
   }
@@ -67,7 +73,7 @@ class Column {
     const auto range = [](const Part& part) {
       return std::pair(part.begin, part.begin + part.size);
     };
-    return Kokkos::subview(cube, Kokkos::ALL, range(m_own[0]), range(m_own[1]), Kokkos::ALL);
+    return Kokkos::subview(cube, range(m_own[0]), range(m_own[1]), Kokkos::ALL, Kokkos::ALL);
   }
 
   [[nodiscard]] Field flux() const {
@@ -89,9 +95,9 @@ class Column {
 
   /// It starts as vacuum. A new View neither waits for the GPU nor for the sends of the last slab.
   [[nodiscard]] Face face(int axis) const {
-    return Seira::make_view<Flows***, Kokkos::LayoutRight>(m_comm.instance(), "face", sweeps,
-                                                           m_own[axis == 0 ? 1 : 0].size,
-                                                           axis == 2 ? m_own[1].size : slab);
+    return Seira::make_view<Flows***, Kokkos::LayoutRight>(
+        m_comm.instance(), "face", m_own[axis == 0 ? 1 : 0].size, axis == 2 ? m_own[1].size : slab,
+        sweeps);
   }
 
   void sweep(int octant, std::vector<Seira::Request>& sends) const {
@@ -102,8 +108,12 @@ class Column {
     for (int turn = 0; turn < slabs; ++turn) {
       const int first = slab * (reversed[2] ? slabs - 1 - turn : turn);
       const std::array size{m_own[0].size, m_own[1].size, std::min(slab, side - first)};
-      SlabSweep body{m_upwind, {face(0), face(1), from_last_slab}, {face(0), face(1), face(2)},
-                     {}, octant * sweeps, first};
+      SlabSweep body{m_upwind,
+                     {face(0), face(1), from_last_slab},
+                     {face(0), face(1), face(2)},
+                     {},
+                     octant * sweeps,
+                     first};
       for (const int axis : {0, 1, 2}) body.last[axis] = reversed[axis] ? 0 : size[axis] - 1;
 
       const Seira::Request inflows[] = {m_comm.irecv(body.in[0], neighbour(0, !reversed[0])),
@@ -120,7 +130,7 @@ class Column {
   std::array<int, 2> m_grid;
   std::array<int, 2> m_place;
   std::array<Part, 2> m_own;
-  Upwind<4> m_upwind;
+  Body m_upwind;
 };
 
 bool matches_one_rank() {
@@ -129,7 +139,7 @@ bool matches_one_rank() {
   std::array<int, 2> grid = {};
   MPI_Dims_create(comm.size(), 2, grid.data());
   if (grid[0] > side) return std::puts("each rank needs a column of cells") < 0;
-  const Whole whole(a, side, angles, groups);
+  const Whole whole(a, side, angles);
   whole.sweep(a);
 
   const Column column(comm, grid, whole);

@@ -16,9 +16,13 @@ namespace Seira {
 /// - `T boundary(SweepCell)`: the value of a cell just outside the box, on its upstream side.
 /// - `T operator()(SweepCell, T, T, T)`: a cell's value from those of its upstream neighbours along
 ///   i, j and k. In two dimensions the third is the diagonal neighbour, and may be left out.
+/// - `Input load(SweepCell)`, optional: a cell's data, which `operator()` then takes last.
 /// - `void store(SweepCell, T)`, optional: called once for each cell. It alone may write to memory,
-///   because Seira may call the first two again with the same arguments.
+///   because Seira may call the others again with the same arguments.
 /// - `void reduce(SweepCell, T, R& partial)`, if the call has a result of type `R`.
+///
+/// In three dimensions, `static constexpr bool sweeps_are_adjacent = true` says that the sweep is
+/// the fastest index of the body's arrays. It affects speed alone.
 template <class Body>
 concept RecurrenceBody =
     std::copy_constructible<Body> && requires(const Body& body, SweepCell cell) {

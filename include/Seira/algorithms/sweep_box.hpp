@@ -39,7 +39,7 @@ struct SweepCell {
 };
 
 struct RecurrenceOptions {
-  /// Limits the resident teams. A team is one subgroup of a GPU, or one thread of a CPU.
+  /// Limits the resident teams, for instance to leave room on the device for other work.
   int max_teams = std::numeric_limits<int>::max();
 };
 

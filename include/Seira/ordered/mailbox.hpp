@@ -101,22 +101,6 @@ class Mailbox {
     return m_slots.try_get(Impl::MemberAccess::worker(block), block.index(), slots, values);
   }
 
-  /// Reads a slot as it is now, for `open`. A GPU goes on with other work while the read is under
-  /// way, so a block can hide the trip by asking early.
-  template <OrderedSpace Exec>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Packet<T> peek(const OrderedMember<Exec>& block,
-                                                           std::int64_t slot) const {
-    return m_slots.peek(Impl::MemberAccess::worker(block), block.index(), slot);
-  }
-
-  /// Takes the value from what `peek` gave, if `producer` had put it by then. On false, use `get`.
-  template <OrderedSpace Exec>
-  [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION bool open(const OrderedMember<Exec>& block,
-                                                             const Packet<T>& packet,
-                                                             std::int64_t producer, T& value) {
-    return Impl::MailboxSlots<T>::open(Impl::MemberAccess::worker(block), packet, producer, value);
-  }
-
  private:
   Impl::MailboxSlots<T> m_slots;
 };

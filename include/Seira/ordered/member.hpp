@@ -47,8 +47,8 @@ class OrderedMember : public Impl::TeamBackend<Exec>::Member {
   /// `team_shmem`, it lets the compiler use a GPU's faster instructions for shared memory.
   template <TriviallyCopyable T>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T* scratch(std::size_t count) const {
-    return static_cast<T*>(
-        Impl::Device::in_scratch(this->team_shmem().get_shmem_aligned(count * sizeof(T), alignof(T))));
+    return static_cast<T*>(Impl::Device::in_scratch(
+        this->team_shmem().get_shmem_aligned(count * sizeof(T), alignof(T))));
   }
 
   /// The caller's place among all the team's threads and vector lanes, and their number.

@@ -106,6 +106,14 @@ struct Subgroup {
 
   /// Orders the lanes' memory accesses among each other.
   static KOKKOS_FORCEINLINE_FUNCTION void barrier() { Impl::Device::subgroup_barrier(); }
+
+  /// The same, for lanes that are all at this very call. In a kernel that has waited, nvcc
+  /// otherwise tests before each shuffle whether they are, and moves no instruction across that
+  /// test.
+  static KOKKOS_FORCEINLINE_FUNCTION void converge() {
+    Impl::Device::subgroup_barrier();
+    Impl::Device::assume_whole_subgroup();
+  }
 };
 
 }  // namespace Seira

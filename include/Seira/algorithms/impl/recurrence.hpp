@@ -3,13 +3,16 @@
 
 // A recurrence as ordered work, for a launch or as a part of a program.
 
+#include <Seira/algorithms/impl/recurrence_bundles.hpp>
+#include <Seira/algorithms/impl/recurrence_lines.hpp>
 #include <Seira/algorithms/impl/recurrence_on_cpu.hpp>
-#include <Seira/algorithms/impl/recurrence_on_gpu.hpp>
 #include <Seira/algorithms/impl/recurrence_rule.hpp>
+#include <Seira/algorithms/impl/recurrence_strips.hpp>
 #include <Seira/instance/impl/result.hpp>
 #include <Seira/ordered/parallel_for.hpp>
 #include <Seira/program/impl/ordered_stage.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -19,60 +22,64 @@
 namespace Seira::Impl {
 
 template <class Exec, class Rule>
-struct RecurrenceKernel {
-  using Value = typename Rule::Value;
-  using Partial = typename Rule::Partial;
+struct StreamKernel : Streams<Rule> {
+  using Tile = StreamedTile<Exec, Rule>;
 
-  static constexpr LaneShape shape = lane_shape<Rule::rank, decltype(Rule::body)>(sizeof(Value));
-  using OnGpu = SubgroupSweep<Exec, Rule, shape.across, shape.rows, shape.columns, shape.depth, shape.steps>;
-  /// For the few rows that are left over in two dimensions.
-  using OddOnGpu = SubgroupSweep<Exec, Rule, 1, 1, 1, shape.depth, shape.steps>;
-
-  Rule rule;
-  SweepTable table;
-  Mailbox<Value> faces;
-  /// It shares its memory with `faces`, whose end is at this slot.
-  Mailbox<Partial> partials;
-  std::int64_t first_partial;
+  static constexpr std::size_t bytes = sizeof(typename Rule::Value);
+  static constexpr std::size_t staged_bytes =
+      bytes + (Rule::loads ? sizeof(typename Rule::Input) : 0);
+  static constexpr Trial s2 =
+      trial<decltype(Rule::body)>({rows_a_lane(bytes), steps_a_round(bytes), 4});
+  static constexpr Trial s3 =
+      trial<decltype(Rule::body)>({gpu_tile_side(staged_bytes), gpu_tile_steps(staged_bytes), 4});
+  static constexpr int lane_rows = s2.a;
+  static constexpr int side = s3.a;
+  using Strips = StripsOnGpu<Exec, Rule, lane_rows, s2.b>;
+  using OddStrip = StripsOnGpu<Exec, Rule, 1, s2.b>;
+  using Lines = LinesOnGpu<Exec, Rule, side, s3.b>;
+  using Bounds = Kokkos::LaunchBounds<(Rule::rank == 2 ? 160 : side * side) * s2.c, 1>;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
-    const SweepTile tile = table.tile(block.index());
-    Partial total = rule.identity();
-    if (tile.size[2] > 0 && !sweep(block, tile, total)) return;
-    if constexpr (Rule::reduces) {
-      if (block.team_rank() == 0) pass_on(block, tile, total);
+    const Tile tile(block, *this);
+    typename Rule::Partial partial = this->rule.identity();
+    if (tile.length > 0 && !sweep(tile, partial)) return;
+    if constexpr (Rule::reduces) tile.finish(partial);
+  }
+
+  struct Shape {
+    TileRule tiles;
+    int threads;
+    std::size_t scratch_bytes;
+  };
+
+  static Shape shape(const Exec& exec, const SweepList& list) {
+    if constexpr (!is_gpu<Exec>) {
+      return {TileOnCpu<Exec, Rule>::tiles(concurrency_of(exec)), 1, 0};
+    } else if constexpr (Rule::rank == 3) {
+      return {{side, side}, Lines::threads, Lines::scratch_bytes + Tile::scratch_bytes};
+    } else {
+      // A subgroup without a strip would only take up room.
+      int strips = 1;
+      for (const SweepList::Run& run : list.runs)
+        strips = std::clamp((run.extents[0] - 1) / Strips::strip_rows + 1, strips, most_strips);
+      return {{strips * Strips::strip_rows, 1, lane_rows},
+              (strips + 1) * Subgroup<Exec>::size,
+              Strips::scratch_bytes + Tile::scratch_bytes};
     }
   }
 
  private:
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool sweep(const OrderedMember<Exec>& block,
-                                                       const SweepTile& tile, Partial& total) const {
+  [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION bool sweep(const Tile& tile,
+                                                              typename Rule::Partial& partial) {
     bool ok = false;
     if constexpr (!is_gpu<Exec>) {
-      KOKKOS_IF_ON_HOST((ok = ThreadSweep<Exec, Rule>{block, rule, faces, tile}.run(total);))
-    } else if (Rule::rank == 3 || !tile.is_odd) {
-      ok = OnGpu(block, rule, faces, tile).run(total);
-    } else if constexpr (Rule::rank == 2) {
-      ok = OddOnGpu(block, rule, faces, tile).run(total);
+      KOKKOS_IF_ON_HOST((ok = TileOnCpu<Exec, Rule>{tile}.run(partial);))
+    } else if constexpr (Rule::rank == 3) {
+      ok = Lines(tile).run(partial);
+    } else {
+      ok = tile.is_odd && lane_rows > 1 ? OddStrip(tile).run(partial) : Strips(tile).run(partial);
     }
     return ok;
-  }
-
-  /// Partial results go along each row of tiles, and then down the last column. That order is
-  /// fixed, so every run gives the same bits, and it makes a tile wait only for its own producers.
-  KOKKOS_FORCEINLINE_FUNCTION void pass_on(const OrderedMember<Exec>& block, const SweepTile& tile,
-                                           Partial total) const {
-    const std::int64_t slot = first_partial + tile.partial_slot;
-    const std::int64_t slots[] = {tile.producer[0] >= 0 && !tile.feeds[1] ? slot - 1 : -1,
-                                  tile.producer[1] >= 0 ? slot : -1};
-    Partial earlier[] = {rule.identity(), rule.identity()};
-    if (!partials.get(block, slots, tile.producer, earlier)) return;
-    total = rule.joined(rule.joined(earlier[0], earlier[1]), total);
-    if (tile.feeds[0] || tile.feeds[1]) {
-      partials.put(block, slot, total);
-    } else {
-      rule.deliver(tile.sweep, total);
-    }
   }
 };
 
@@ -89,9 +96,9 @@ class Recurrence : public ProgramPart {
       if (refers_to_scalar(result))
         call.fail("the reducer refers to a variable, but it must be made from a View");
       if (result_as_view().size() != m_list.corners.size()) {
-        call.fail("there are " + std::to_string(m_list.corners.size()) + " boxes, but the result \"" +
-                  result_as_view().label() + "\" has " + std::to_string(result_as_view().size()) +
-                  " elements");
+        call.fail("there are " + std::to_string(m_list.corners.size()) +
+                  " boxes, but the result \"" + result_as_view().label() + "\" has " +
+                  std::to_string(result_as_view().size()) + " elements");
       }
     }
   }
@@ -125,24 +132,27 @@ class Recurrence : public ProgramPart {
 
   template <class Exec>
   [[nodiscard]] auto work(Binding<Exec>& binding, const Call& call) const {
-    using Kernel = RecurrenceKernel<Exec, Rule>;
     if constexpr (Rule::reduces) {
       static_assert(reaches<Exec, decltype(result_as_view())>,
                     "Seira: a recurrence's result must be in memory that the instance can reach");
     }
-    TileRule tiles{};
-    std::size_t scratch = 0;
-    if constexpr (is_gpu<Exec>) {
-      tiles = Kernel::OnGpu::tiles;
-      scratch = Kernel::OnGpu::scratch_bytes;
+    if constexpr (Rule::in_bundles) {
+      return bundles(binding, call);
     } else {
-      tiles = ThreadSweep<Exec, Rule>::tiles(concurrency_of(InstanceAccess::exec(binding.instance)));
+      return streams(binding, call);
     }
-    SweepPlan plan = plan_sweeps(m_list, tiles, call);
+  }
 
-    OrderedPolicy<Exec, FilledMailboxesOnly, Kokkos::LaunchBounds<256, 1>> policy(
-        plan.blocks, Subgroup<Exec>::size);
-    policy.set_max_teams(m_options.max_teams).set_scratch_size(0, Kokkos::PerTeam(scratch));
+  template <class Exec>
+  [[nodiscard]] auto streams(Binding<Exec>& binding, const Call& call) const {
+    using Kernel = StreamKernel<Exec, Rule>;
+    const auto shape = Kernel::shape(InstanceAccess::exec(binding.instance), m_list);
+    SweepPlan plan = plan_sweeps(m_list, shape.tiles, call);
+    OrderedPolicy<Exec, FilledMailboxesOnly, typename Kernel::Bounds> policy(plan.blocks,
+                                                                             shape.threads);
+    policy.set_max_teams(m_options.max_teams)
+        .set_scratch_size(0, Kokkos::PerTeam(shape.scratch_bytes));
+
     using Faces = Mailbox<typename Rule::Value>;
     using Partials = Mailbox<typename Rule::Partial>;
     constexpr int words = Packet<typename Rule::Partial>::size;
@@ -150,10 +160,23 @@ class Recurrence : public ProgramPart {
         (plan.slots * Packet<typename Rule::Value>::size + words - 1) / words;
     // The larger comes first, so that the memory grows only once.
     const Partials partials =
-        Rule::reduces ? Partials::shared(binding.instance, first_partial + plan.partials) : Partials();
+        Rule::reduces ? Partials::shared(binding.instance, first_partial + plan.partials)
+                      : Partials();
+    return OrderedWork{
+        policy, Kernel{{m_rule, table(binding, std::move(plan.groups)),
+                        Faces::shared(binding.instance, plan.slots), partials, first_partial}}};
+  }
+
+  template <class Exec>
+  [[nodiscard]] auto bundles(Binding<Exec>& binding, const Call& call) const {
+    using Kernel = BundleKernel<Exec, Rule>;
+    SweepPlan plan = plan_sweeps(m_list, Kernel::tiles, call);
+    OrderedPolicy<Exec, Kokkos::LaunchBounds<256, 1>> policy(plan.blocks, Subgroup<Exec>::size);
+    policy.set_max_teams(m_options.max_teams);
+    const std::int64_t partials = Rule::reduces ? plan.partials * Kernel::bundle : 0;
     return OrderedWork{policy, Kernel{m_rule, table(binding, std::move(plan.groups)),
-                                      Faces::shared(binding.instance, plan.slots), partials,
-                                      first_partial}};
+                                      binding.template allocate<typename Kernel::Slot>(plan.slots),
+                                      binding.template allocate<typename Rule::Partial>(partials)}};
   }
 
   template <class Exec>
@@ -161,7 +184,8 @@ class Recurrence : public ProgramPart {
     const std::vector<std::uint8_t>& corners = m_list.corners;
     const auto count = static_cast<int>(groups.size());
     if (count != 1 || corners.size() > SweepTable::most_carried)
-      return {binding.share(std::move(groups)).for_kernels, binding.share(corners).for_kernels, count};
+      return {binding.share(std::move(groups)).for_kernels, binding.share(corners).for_kernels,
+              count};
     SweepTable carried{.carried_group = groups.front()};
     for (std::size_t sweep = 0; sweep < corners.size(); ++sweep)
       carried.carried_corners |= std::uint64_t{corners[sweep]} << 8 * sweep;

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-// One tile of a recurrence on one thread of a CPU. recurrence_plan.hpp explains the words.
+// A tile of a recurrence on one thread of a CPU.
 
-#include <Seira/algorithms/impl/recurrence_plan.hpp>
 #include <Seira/algorithms/impl/recurrence_rule.hpp>
+#include <Seira/algorithms/impl/recurrence_stream.hpp>
 #include <Seira/algorithms/impl/recurrence_tuning.hpp>
-#include <Seira/ordered/mailbox.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -20,33 +19,41 @@ namespace Seira::Impl {
 /// register can load the same member of neighbouring values.
 template <class Value, int Size>
 class WordsApart {
-  using Word = std::conditional_t<alignof(Value) >= 8, std::uint64_t,
-                                  std::conditional_t<alignof(Value) == 4, std::uint32_t,
-                                                     std::conditional_t<alignof(Value) == 2, std::uint16_t, std::uint8_t>>>;
+  using Word = std::conditional_t<
+      alignof(Value) >= 8, std::uint64_t,
+      std::conditional_t<alignof(Value) == 4, std::uint32_t,
+                         std::conditional_t<alignof(Value) == 2, std::uint16_t, std::uint8_t>>>;
   using Each = std::make_index_sequence<sizeof(Value) / sizeof(Word)>;
 
  public:
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Value get(int index) const { return get(index, Each()); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Value get(int index) const {
+    return get(index, Each());
+  }
   KOKKOS_FORCEINLINE_FUNCTION void set(int index, const Value& value) { set(index, value, Each()); }
 
  private:
   template <std::size_t... N>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Value get(int index, std::index_sequence<N...> /*each*/) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Value get(int index,
+                                                      std::index_sequence<N...> /*each*/) const {
     Value value;
-    (memcpy(reinterpret_cast<char*>(&value) + N * sizeof(Word), &m_words[N][index], sizeof(Word)), ...);
+    (memcpy(reinterpret_cast<char*>(&value) + N * sizeof(Word), &m_words[N][index], sizeof(Word)),
+     ...);
     return value;
   }
 
   template <std::size_t... N>
-  KOKKOS_FORCEINLINE_FUNCTION void set(int index, const Value& value, std::index_sequence<N...> /*each*/) {
-    (memcpy(&m_words[N][index], reinterpret_cast<const char*>(&value) + N * sizeof(Word), sizeof(Word)), ...);
+  KOKKOS_FORCEINLINE_FUNCTION void set(int index, const Value& value,
+                                       std::index_sequence<N...> /*each*/) {
+    (memcpy(&m_words[N][index], reinterpret_cast<const char*>(&value) + N * sizeof(Word),
+            sizeof(Word)),
+     ...);
   }
 
   alignas(64) Word m_words[Each::size()][Size] = {};
 };
 
 template <class Exec, class Rule>
-class ThreadSweep {
+class TileOnCpu {
   using Value = typename Rule::Value;
   using Partial = typename Rule::Partial;
 
@@ -58,10 +65,8 @@ class ThreadSweep {
     return rank == 2 ? TileRule{strip_rows, 1, 1, threads} : TileRule{cpu_tile_side, cpu_tile_side};
   }
 
-  const OrderedMember<Exec>& block;
-  const Rule& rule;
-  const Mailbox<Value>& box;
-  const SweepTile& tile;
+  const StreamedTile<Exec, Rule>& tile;
+  const Rule& rule = tile.rule;
 
   /// False if the launch has failed. `total` gains the tile's part of the reduction.
   [[nodiscard]] bool run(Partial& total) const {
@@ -78,50 +83,33 @@ class ThreadSweep {
   using Diagonal = WordsApart<Value, first_row + strip_rows>;
   using Partials = WordsApart<CellValue<Partial>, strip_rows>;
 
-  [[nodiscard]] SweepCell cell(int row, int column, int along) const {
-    return tile.template cell<rank>(row, column, along);
-  }
-
-  [[nodiscard]] std::int64_t slot(int face, int line, int along) const {
-    return tile.first_slot[face] + std::int64_t{line} * tile.size[2] + along;
-  }
-
-  [[nodiscard]] bool receive(int face, int line, int along, Value& value) const {
-    if (tile.producer[face] >= 0) return box.get(block, slot(face, line, along), tile.producer[face], value);
-    value = rule.boundary(face == 0 ? cell(-1, line, along) : cell(line, -1, along));
-    return true;
-  }
-
-  void send(int face, int line, int along, const Value& value) const {
-    if (tile.feeds[face]) box.put(block, slot(face, line, along), value);
-  }
-
   /// The cells of an antidiagonal do not depend on each other, so they fill the lanes of a vector.
   [[nodiscard]] bool by_diagonals(Partial& total) const {
     // A compiler loads the body's data as vectors only if it knows the directions.
-    const auto advance = tile.step[0] > 0 ? (tile.step[2] > 0 ? &diagonal<1, 1> : &diagonal<1, -1>)
-                                          : (tile.step[2] > 0 ? &diagonal<-1, 1> : &diagonal<-1, -1>);
-    const int rows = tile.size[0];
-    const int length = tile.size[2];
+    const auto advance = tile.frame.step[0] > 0
+                             ? (tile.frame.step[2] > 0 ? &diagonal<1, 1> : &diagonal<1, -1>)
+                             : (tile.frame.step[2] > 0 ? &diagonal<-1, 1> : &diagonal<-1, -1>);
+    const int rows = tile.rows;
+    const int length = tile.length;
     Diagonal storage[3];
     Diagonal *older = storage, *last = storage + 1, *next = storage + 2;
     Partials partials;
     for (int row = 0; row < rows; ++row) partials.set(row, {rule.identity()});
-    if constexpr (Rule::takes_three) older->set(first_row - 1, rule.boundary(cell(-1, 0, -1)));
+    if constexpr (Rule::takes_three) older->set(first_row - 1, rule.boundary(tile.cell(-1, 0, -1)));
 
     for (int step = 0; step < length + rows - 1; ++step) {
       if (step < length) {
         Value above;
-        if (!receive(0, 0, step, above)) return false;
+        if (!tile.receive(0, 0, step, above)) return false;
         last->set(first_row - 1, above);
       }
-      if (step < rows) last->set(first_row + step, rule.boundary(cell(step, 0, -1)));
+      if (step < rows) last->set(first_row + step, rule.boundary(tile.cell(step, 0, -1)));
       const int begin = std::max(0, step - length + 1);
       const int end = std::min(rows, step + 1);
-      advance(rule, cell(0, 0, step), begin, end, *older, *last, *next, partials);
+      advance(rule, tile.cell(0, 0, step), begin, end, *older, *last, *next, partials);
       for (int row = begin; Rule::stores && row < end; ++row)
-        rule.store(cell(row, 0, step - row), next->get(first_row + row));
-      if (end == rows) send(0, 0, step - rows + 1, next->get(first_row + rows - 1));
+        rule.store(tile.cell(row, 0, step - row), next->get(first_row + row));
+      if (end == rows) tile.send(0, 0, step - rows + 1, next->get(first_row + rows - 1));
       older = std::exchange(last, std::exchange(next, older));
     }
     for (int row = 0; row < rows; ++row) total = rule.joined(total, partials.get(row).value);
@@ -136,7 +124,8 @@ class ThreadSweep {
     for (int row = begin; row < end; ++row) {
       const SweepCell own{top.sweep, top.i + StepI * row, top.j - StepJ * row, 0};
       const int at = first_row + row;
-      const Value value = its_rule.next(own, last.get(at - 1), last.get(at), older.get(at - 1));
+      const Value value =
+          its_rule.next(own, last.get(at - 1), last.get(at), older.get(at - 1), its_rule.load(own));
       next.set(at, value);
       if constexpr (Rule::reduces) {
         CellValue<Partial> partial = partials.get(row);
@@ -149,20 +138,21 @@ class ThreadSweep {
   /// In three dimensions a diagonal's cells are far apart in the body's arrays, so the thread goes
   /// along the lines. The vector lanes then take the members of a value, such as its angles.
   [[nodiscard]] bool by_lines(Partial& total) const {
-    const int rows = tile.size[0];
-    const int columns = tile.size[1];
+    const int rows = tile.rows;
+    const int columns = tile.columns;
     Value latest[cpu_tile_side][cpu_tile_side];
     for (int line = 0; line < rows * columns; ++line)
-      latest[line / columns][line % columns] = rule.boundary(cell(line / columns, line % columns, -1));
+      latest[line / columns][line % columns] =
+          rule.boundary(tile.cell(line / columns, line % columns, -1));
 
     // The newest row that has reached each column, after one line for face 1.
     Value plane[cpu_tile_side + 1][cpu_tile_depth];
     Partial partial = total;
-    for (int first = 0; first < tile.size[2]; first += cpu_tile_depth) {
-      const int depth = std::min(cpu_tile_depth, tile.size[2] - first);
+    for (int first = 0; first < tile.length; first += cpu_tile_depth) {
+      const int depth = std::min(cpu_tile_depth, tile.length - first);
       const auto receive_line = [&](int face, int line, Value* to) {
         for (int d = 0; d < depth; ++d) {
-          if (!receive(face, line, first + d, to[d])) return false;
+          if (!tile.receive(face, line, first + d, to[d])) return false;
         }
         return true;
       };
@@ -173,14 +163,16 @@ class ThreadSweep {
           if (row == 0 && !receive_line(0, column, line)) return false;
           Value own = latest[row][column];
           for (int d = 0; d < depth; ++d) {
-            line[d] = own = rule.next(cell(row, column, first + d), line[d], plane[column][d], own);
-            rule.reduce(cell(row, column, first + d), own, partial);
+            const SweepCell cell = tile.cell(row, column, first + d);
+            line[d] = own = rule.next(cell, line[d], plane[column][d], own, rule.load(cell));
+            rule.reduce(cell, own, partial);
           }
           latest[row][column] = own;
-          for (int d = 0; d < depth; ++d) rule.store(cell(row, column, first + d), line[d]);
-          for (int d = 0; row == rows - 1 && d < depth; ++d) send(0, column, first + d, line[d]);
+          for (int d = 0; d < depth; ++d) rule.store(tile.cell(row, column, first + d), line[d]);
+          for (int d = 0; row == rows - 1 && d < depth; ++d)
+            tile.send(0, column, first + d, line[d]);
         }
-        for (int d = 0; d < depth; ++d) send(1, row, first + d, plane[columns][d]);
+        for (int d = 0; d < depth; ++d) tile.send(1, row, first + d, plane[columns][d]);
       }
     }
     total = partial;

@@ -4,8 +4,10 @@
 // The body and the result of a recurrence, in the one form that its kernels call.
 
 #include <Seira/algorithms/sweep_box.hpp>
+#include <Seira/concepts.hpp>
 #include <Seira/instance/impl/value_rules.hpp>
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <type_traits>
@@ -16,7 +18,7 @@ namespace Seira::Impl {
 inline constexpr std::size_t max_recurrence_value = 128;
 
 struct NoResult {
-  struct value_type {};
+  using value_type = int;
 };
 
 /// A value that can be made without arguments, which its own type need not allow.
@@ -38,10 +40,29 @@ struct CellValue {
   }
 };
 
-/// The first test finds a `store` with the wrong parameters too, so that it is not skipped unseen.
+// The first test of each finds a member with wrong parameters too, so that it is not skipped
+// unseen.
 template <class Body, class T>
 concept HasStore = requires { &Body::store; } ||
                    requires(const Body& body, SweepCell cell, T value) { body.store(cell, value); };
+
+template <class Body>
+concept HasLoad =
+    requires { &Body::load; } || requires(const Body& body, SweepCell cell) { body.load(cell); };
+
+template <class Body>
+concept HasAdjacentSweeps = Body::sweeps_are_adjacent;
+
+struct NoInput {};
+
+template <class Body>
+struct InputOf {
+  using type = NoInput;
+};
+template <HasLoad Body>
+struct InputOf<Body> {
+  using type = std::remove_cvref_t<decltype(std::declval<const Body&>().load(SweepCell()))>;
+};
 
 template <class Body, class T, class Partial>
 concept HasReduce = requires(const Body& body, const SweepCell cell, const T value,
@@ -51,23 +72,32 @@ template <int Rank, class Body, class Result>
 struct RecurrenceRule {
   using T = std::remove_cvref_t<decltype(std::declval<const Body&>().boundary(SweepCell()))>;
   using Value = CellValue<T>;
+  using Loaded = typename InputOf<Body>::type;
+  using Input = CellValue<Loaded>;
   using Partial = typename Result::value_type;
 
   static constexpr int rank = Rank;
+  static constexpr bool loads = HasLoad<Body>;
+  static constexpr bool in_bundles = Rank == 3 && HasAdjacentSweeps<Body>;
   static constexpr bool stores = HasStore<Body, T>;
   static constexpr bool reduces = !std::same_as<Result, NoResult>;
-  static constexpr bool takes_three =
-      std::is_invocable_r_v<T, const Body&, const SweepCell&, const T&, const T&, const T&>;
-  static constexpr bool takes_two =
-      Rank == 2 && std::is_invocable_r_v<T, const Body&, const SweepCell&, const T&, const T&>;
+  template <class... Neighbours>
+  static constexpr bool takes =
+      HasLoad<Body> ? std::is_invocable_r_v<T, const Body&, const SweepCell&, const Neighbours&...,
+                                            const Loaded&>
+                    : std::is_invocable_r_v<T, const Body&, const SweepCell&, const Neighbours&...>;
+  static constexpr bool takes_three = takes<T, T, T>;
+  static constexpr bool takes_two = Rank == 2 && takes<T, T>;
 
-  static_assert(sizeof(T) <= max_recurrence_value && sizeof(Partial) <= max_recurrence_value &&
-                    std::is_trivially_copyable_v<Partial>,
-                "Seira: a recurrence's values and results are trivially copyable, and at most 128 "
-                "bytes");
-  static_assert(takes_three || takes_two,
-                "Seira: a recurrence's const operator() takes a Seira::SweepCell and the values of "
-                "its upstream neighbours, and returns the type that `boundary` returns");
+  static_assert(std::max({sizeof(T), sizeof(Loaded), sizeof(Partial)}) <= max_recurrence_value &&
+                    TriviallyCopyable<Loaded> && TriviallyCopyable<Partial>,
+                "Seira: a recurrence's values, inputs and results are trivially copyable, and at "
+                "most 128 bytes");
+  static_assert(
+      takes_three || takes_two,
+      "Seira: a recurrence's const operator() takes a Seira::SweepCell, the values of its "
+      "upstream neighbours and, if there is a `load`, what that returns; and it returns "
+      "the type that `boundary` returns");
   static_assert(!reduces || HasReduce<Body, T, Partial>,
                 "Seira: a recurrence with a result needs a const member reduce(cell, value, "
                 "partial), where `partial` is a reference to the result's type");
@@ -81,13 +111,23 @@ struct RecurrenceRule {
   }
 
   SEIRA_IMPL_HOST_CALLS_ALLOWED
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Input
+  load([[maybe_unused]] const SweepCell& cell) const {
+    if constexpr (loads) {
+      return {body.load(cell)};
+    } else {
+      return {};
+    }
+  }
+
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Value next(const SweepCell& cell, const Value& first,
                                                        const Value& second,
-                                                       [[maybe_unused]] const Value& third) const {
+                                                       [[maybe_unused]] const Value& third,
+                                                       const Input& input) const {
     if constexpr (takes_three) {
-      return {static_cast<T>(body(cell, first.value, second.value, third.value))};
+      return call(input, cell, first.value, second.value, third.value);
     } else {
-      return {static_cast<T>(body(cell, first.value, second.value))};
+      return call(input, cell, first.value, second.value);
     }
   }
 
@@ -110,8 +150,8 @@ struct RecurrenceRule {
     return partial;
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Partial joined(Partial left,
-                                                           [[maybe_unused]] const Partial& right) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Partial
+  joined(Partial left, [[maybe_unused]] const Partial& right) const {
     if constexpr (reduces) rules().join(left, right);
     return left;
   }
@@ -129,6 +169,17 @@ struct RecurrenceRule {
   }
 
  private:
+  SEIRA_IMPL_HOST_CALLS_ALLOWED
+  template <class... Arguments>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Value call([[maybe_unused]] const Input& input,
+                                                       const Arguments&... arguments) const {
+    if constexpr (loads) {
+      return {static_cast<T>(body(arguments..., input.value))};
+    } else {
+      return {static_cast<T>(body(arguments...))};
+    }
+  }
+
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION auto rules() const {
     if constexpr (Kokkos::is_reducer_v<Result>) {
       return ValueRules<Result>{result};

@@ -165,6 +165,12 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint64_t ballot(bool vote) {
   return __ballot_sync(all_lanes, vote);
 }
 KOKKOS_FORCEINLINE_FUNCTION void subgroup_barrier() { __syncwarp(); }
+/// Any `.aligned` instruction says so. The assembler drops this one, whose result is not used.
+KOKKOS_FORCEINLINE_FUNCTION void assume_whole_subgroup() {
+#if __CUDA_ARCH__ >= 750 && CUDART_VERSION >= 11080
+  asm volatile("{.reg .b32 a; mov.b32 a, 0; movmatrix.sync.aligned.m8n8.trans.b16 a, a;}");
+#endif
+}
 
 KOKKOS_FORCEINLINE_FUNCTION std::uint32_t lanes_shuffle(std::uint64_t mask, std::uint32_t value,
                                                         int lane) {
@@ -186,7 +192,8 @@ KOKKOS_FORCEINLINE_FUNCTION bool active_lanes_agree(bool vote) {
 KOKKOS_FORCEINLINE_FUNCTION std::uint64_t active_lanes() { return __activemask(); }
 
 KOKKOS_FORCEINLINE_FUNCTION void* in_scratch(void* address) {
-  return __cvta_shared_to_generic(from_here(static_cast<unsigned>(__cvta_generic_to_shared(address))));
+  return __cvta_shared_to_generic(
+      from_here(static_cast<unsigned>(__cvta_generic_to_shared(address))));
 }
 
 KOKKOS_FORCEINLINE_FUNCTION std::uint32_t scratch_load(const std::uint32_t* word) {

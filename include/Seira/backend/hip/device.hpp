@@ -124,6 +124,8 @@ KOKKOS_FORCEINLINE_FUNCTION void subgroup_barrier() {
 }
 
 /// Lanes that take the same branches run in step, so they need no mask.
+KOKKOS_FORCEINLINE_FUNCTION void assume_whole_subgroup() {}
+
 KOKKOS_FORCEINLINE_FUNCTION std::uint32_t lanes_shuffle(std::uint64_t /*mask*/, std::uint32_t value,
                                                         int lane) {
   return shuffle(value, lane);

@@ -128,6 +128,8 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint32_t shuffle_down(std::uint32_t value, int 
 }
 KOKKOS_FORCEINLINE_FUNCTION std::uint64_t ballot(bool vote) { return vote ? 1 : 0; }
 KOKKOS_FORCEINLINE_FUNCTION void subgroup_barrier() {}
+/// Tells the compiler that all lanes are at this call.
+KOKKOS_FORCEINLINE_FUNCTION void assume_whole_subgroup() {}
 
 /// The same for the lanes in a mask, while the subgroup's others may be elsewhere.
 KOKKOS_FORCEINLINE_FUNCTION std::uint32_t lanes_shuffle(std::uint64_t /*mask*/, std::uint32_t value,

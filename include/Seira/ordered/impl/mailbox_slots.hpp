@@ -140,21 +140,6 @@ struct MailboxSlots {
     return complete;
   }
 
-  template <class Exec>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Packet<T> peek(Worker<Exec>& worker, std::int64_t block,
-                                                           std::int64_t slot) const {
-    return usable(worker, block, slot) ? Packet<T>::load(at(slot)) : Packet<T>();
-  }
-
-  template <class Exec>
-  [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION bool open(const Worker<Exec>& worker,
-                                                             const Packet<T>& packet,
-                                                             std::int64_t producer, T& value) {
-    if (producer < 0 || !packet.has(tag_of(worker, producer))) return false;
-    packet.open(value);
-    return true;
-  }
-
   /// Fails the launch unless the slot exists and the mailbox is the instance's.
   template <class Exec>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool usable(Worker<Exec>& worker, std::int64_t block,

@@ -96,6 +96,16 @@ class Binding {
     return {kept->data(), static_cast<const T*>(m_uploads.back().memory.data())};
   }
 
+  /// Uninitialized memory for the kernels of this run.
+  template <class T>
+  [[nodiscard]] T* allocate(std::size_t count) {
+    if (count == 0) return nullptr;
+    const auto memory =
+        std::make_shared<PooledMemory>(workspace().allocate(count * sizeof(T), m_call));
+    temporaries.push_back(memory);
+    return static_cast<T*>(memory->data());
+  }
+
   /// Gives the kernels the shared arrays as they now are.
   void upload(const Call& call) const {
     for (const Upload& each : m_uploads)

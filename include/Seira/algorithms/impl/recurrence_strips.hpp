@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+// A tile of a 2-D recurrence on a team of a GPU.
+//
+// Each subgroup but the last has a strip of the tile, and each lane has a few of its rows in
+// registers. In a step a lane computes one column. It is one column behind the lane above it, so it
+// gets that lane's last value by a shuffle.
+//
+// The steps go in rounds, with a barrier between them. A strip's last lane leaves its values in an
+// edge in scratch, where the first lane of the next strip finds them a few rounds later. The last
+// subgroup is a courier between the team's outer edges and the mailbox, so that no strip's steps
+// wait for a trip to memory.
+
+#include <Seira/algorithms/impl/recurrence_stream.hpp>
+#include <Seira/algorithms/impl/recurrence_tuning.hpp>
+
+#include <algorithm>
+#include <cstddef>
+
+namespace Seira::Impl {
+
+template <class Exec, class Rule, int Rows, int Steps>
+class StripsOnGpu {
+  using Lanes = Subgroup<Exec>;
+  using Tile = StreamedTile<Exec, Rule>;
+  using Value = typename Rule::Value;
+  using Input = typename Rule::Input;
+  using Partial = typename Rule::Partial;
+
+  /// By so many steps a full strip's last lane is behind its first, and by so many rounds the next
+  /// strip is behind this one.
+  static constexpr int skew = Lanes::size - 1;
+  static constexpr int lag = Lanes::size / Steps + 1;
+
+  /// A ring, by the step that wrote the value. It holds the round that is being written, and the
+  /// two that the reader's round overlaps.
+  static constexpr int ring = 4 * Steps;
+  struct Edge {
+    Value at[ring];
+  };
+  struct Scratch {
+    Edge edges[most_strips + 1];
+    Input unused[Lanes::size];
+  };
+
+ public:
+  static constexpr int strip_rows = Lanes::size * Rows;
+  static constexpr std::size_t scratch_bytes = sizeof(Scratch) + alignof(Scratch);
+
+  KOKKOS_FORCEINLINE_FUNCTION explicit StripsOnGpu(const Tile& tile)
+      : m_tile(tile),
+        m_scratch(*tile.block.template scratch<Scratch>(1)),
+        m_strip(tile.block.team_rank() / Lanes::size),
+        m_strips((tile.rows - 1U) / strip_rows + 1),
+        m_last_lane((tile.rows - 1U) % strip_rows / Rows),
+        // A lane without rows repeats the last lane that has some, which spares all a branch.
+        m_lane(m_strip + 1 == m_strips ? Kokkos::min(Lanes::lane(), m_last_lane) : Lanes::lane()),
+        m_row(m_strip * strip_rows + m_lane * Rows) {}
+
+  /// False if the launch has failed. `partial` gains the thread's share of the reduction.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool run(Partial& partial) {
+    const Rule& rule = m_tile.rule;
+    const bool has_rows = m_strip < m_strips;
+    const bool is_courier = m_strip + 1 == m_tile.block.team_size() / Lanes::size;
+    if (has_rows) {
+      SEIRA_UNROLL
+      for (int r = 0; r < Rows; ++r) m_latest[r] = rule.boundary(m_tile.cell(m_row + r, 0, -1));
+      if constexpr (Rule::takes_three) m_diagonal = rule.boundary(m_tile.cell(m_row - 1, 0, -1));
+    }
+    Partial own = partial;
+    // The courier has one more round before the first, and one after the last.
+    const int last = lag * (m_strips - 1) + (m_tile.length + m_last_lane - 1U) / Steps + 1;
+    SEIRA_NO_UNROLL
+    for (int round = -1; round <= last; ++round) {
+      const int first = (round - lag * m_strip) * Steps;
+      bool ok = true;
+      if (has_rows && first >= skew && first + Steps <= m_tile.length) {
+        steps<true>(first, own);
+      } else if (has_rows && first >= 0 && first < m_tile.length + skew) {
+        steps<false>(first, own);
+      } else if (is_courier) {
+        ok = carry(round);
+      }
+      if (!m_tile.block.all(ok)) return false;
+    }
+    if (!repeats()) partial = own;
+    return true;
+  }
+
+ private:
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool repeats() const { return m_lane != Lanes::lane(); }
+
+  /// Sends what the last strip wrote in the round before, and fetches for the round after.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool carry(int round) const {
+    const int lane = Lanes::lane();
+    const int needed = (round + 1) * Steps + lane;
+    const int written = (round - 1 - lag * (m_strips - 1)) * Steps + lane;
+    if (lane < Steps && m_tile.within_length(written - m_last_lane))
+      m_tile.send(0, 0, written - m_last_lane, m_scratch.edges[m_strips].at[written % ring]);
+    if (!m_tile.within_length(needed)) return true;
+    // The strips then find what they load for those columns in the multiprocessor's cache.
+    const Input early = m_tile.rule.load(m_tile.cell(0, 0, needed));
+    Value value;
+    const bool ok = lane >= Steps || m_tile.receive(0, 0, needed, value);
+    if (lane < Steps) m_scratch.edges[0].at[(needed + skew) % ring] = value;
+    if constexpr (Rule::loads) m_scratch.unused[lane] = early;
+    return ok;
+  }
+
+  /// One round. `Steady` says that every lane is within the length at each step. Then there is no
+  /// branch, and the compiler fills one step's delays with the work of the next.
+  template <bool Steady>
+  KOKKOS_FORCEINLINE_FUNCTION void steps(int first, Partial& partial) {
+    const Rule& rule = m_tile.rule;
+    const auto start = static_cast<unsigned>(first);
+    const Value* const in = m_scratch.edges[m_strip].at;
+    Value* const out = m_scratch.edges[m_strip + 1].at + start % ring;
+    Value above[Steps];
+    above[0] = in[(start + skew) % ring];
+    SEIRA_UNROLL
+    for (int turn = 1; turn < Steps; ++turn) above[turn] = in[(start + skew + 1) % ring + turn - 1];
+    // This also keeps the compiler from moving those loads into branches for the first lane.
+    Lanes::converge();
+
+    Input inputs[2][Rows];
+    const auto load = [&](int turn) {
+      const int along = first + turn - m_lane;
+      SEIRA_UNROLL
+      for (int r = 0; r < Rows; ++r) {
+        inputs[turn % 2][r] = rule.load(m_tile.cell(
+            m_row + r, 0, Steady ? along : Kokkos::max(0, Kokkos::min(along, m_tile.length - 1))));
+      }
+    };
+    load(0);
+    SEIRA_UNROLL
+    for (int turn = 0; turn < Steps; ++turn) {
+      Value up = Lanes::shuffle(m_latest[Rows - 1], (m_lane + skew) & skew);
+      if (turn + 1 < Steps) load(turn + 1);
+      if (m_lane == 0) up = above[turn];
+      const int along = first + turn - m_lane;
+      if (Steady || m_tile.within_length(along)) column(along, up, inputs[turn % 2], partial);
+      if (Lanes::lane() == skew) out[turn] = m_latest[Rows - 1];
+    }
+  }
+
+  /// The cells are stored last, since a store keeps the compiler from starting later loads.
+  KOKKOS_FORCEINLINE_FUNCTION void column(int along, Value up, const Input (&inputs)[Rows],
+                                          Partial& partial) {
+    const Rule& rule = m_tile.rule;
+    Value diagonal = m_diagonal;
+    m_diagonal = up;
+    SEIRA_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      const SweepCell cell = m_tile.cell(m_row + r, 0, along);
+      up = rule.next(cell, up, m_latest[r], diagonal, inputs[r]);
+      diagonal = m_latest[r];
+      m_latest[r] = up;
+      rule.reduce(cell, up, partial);
+    }
+    SEIRA_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      if (!repeats()) rule.store(m_tile.cell(m_row + r, 0, along), m_latest[r]);
+    }
+  }
+
+  const Tile& m_tile;
+  Scratch& m_scratch;
+  const int m_strip;
+  const int m_strips;
+  /// The last lane of the last strip that has rows.
+  const int m_last_lane;
+  const int m_lane;
+  const int m_row;
+  /// The newest cell of each of the lane's rows, and the cell above the first of those.
+  Value m_latest[Rows];
+  Value m_diagonal;
+};
+
+}  // namespace Seira::Impl
