@@ -43,8 +43,8 @@ struct Upwind {
   static constexpr bool sweeps_are_adjacent = Groups > 1;
 
   Field source, flux;
-  /// By sweep.
-  Kokkos::View<Ray* [Angles], Kokkos::LayoutRight> rays;
+  /// By sweep, which is the fastest index, and by angle.
+  Kokkos::View<Ray* [Angles], Kokkos::LayoutLeft> rays;
   double weight;
 
   KOKKOS_FUNCTION Flows boundary(Seira::SweepCell /*cell*/) const { return {}; }
@@ -85,7 +85,7 @@ struct Transport {
       return Seira::make_view<double*** [Groups], Kokkos::LayoutRight>(a, label, side, side, side);
     };
     upwind = {field("source"), field("flux"),
-              Seira::make_view<Ray* [Angles], Kokkos::LayoutRight>(a, "rays", sweeps),
+              Seira::make_view<Ray* [Angles], Kokkos::LayoutLeft>(a, "rays", sweeps),
               1.0 / (8 * angles)};
     const auto source = Seira::create_mirror_view(a, upwind.source);
     const auto rays = Seira::create_mirror_view(a, upwind.rays);

@@ -74,7 +74,7 @@ class Chain {
         const bool mine = m_part == l;
         float sums[] = {times(m_filter[l], x, mine ? values[0] : 0),
                         times(m_gain[l], x, mine ? values[1] : 0)};
-        sum_each_over<Exec>(lanes, sums);
+        sum_over_row(sums);
         const float gated = gate(sums[0], sums[1]);
         if (mine) {
           h[m_channel] = kept_h = gated;
@@ -82,7 +82,7 @@ class Chain {
         }
         place.block.team_barrier();
         float next_x[] = {times(m_residual[l], h, mine ? own_x + bias : 0)};
-        sum_each_over<Exec>(lanes, next_x);
+        sum_over_row(next_x);
         own_x = next_x[0];
         if (l + 1 == step.rows) break;
         if (mine) x[m_channel] = own_x;
@@ -163,6 +163,17 @@ class Chain {
   [[nodiscard]] static KOKKOS_FORCEINLINE_FUNCTION float times(const Part& weights, const float* in,
                                                                float start) {
     return weights.template times<Exec, chain_pooled_rows>(in, lanes, start);
+  }
+
+  /// Three shuffles side by side take less time than two in a row.
+  template <int Count>
+  static KOKKOS_FORCEINLINE_FUNCTION void sum_over_row(float (&sums)[Count]) {
+    const auto from = [](float sum, int step) {
+      return Subgroup<Exec>::shuffle(sum, Subgroup<Exec>::lane() ^ step);
+    };
+    SEIRA_UNROLL
+    for (int n = 0; n < Count; ++n)
+      sums[n] = (sums[n] + from(sums[n], 1)) + (from(sums[n], 2) + from(sums[n], 3));
   }
 
   /// The whole row times the vector of the lane's own utterance. In each of two rounds a lane keeps

@@ -27,8 +27,12 @@ struct Kernel {
     } else if (Chains && place.step.kind == Kind::Chain) {
       const Chain<Exec> chain(place);
       Together == 1 ? chain.one_by_one() : chain.four_at_a_time();
+    } else if (Chains && place.step.kind == Kind::Hidden) {
+      Product<Exec, Together, Kind::Hidden>(place).run();
+    } else if (Chains && place.step.kind == Kind::Logits) {
+      Product<Exec, Together, Kind::Logits>(place).run();
     } else {
-      product_on_gpu<Together>(place);
+      Product<Exec, Together>(place).run();
     }
   }
 };

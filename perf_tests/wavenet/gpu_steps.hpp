@@ -54,93 +54,179 @@ KOKKOS_FORCEINLINE_FUNCTION void sum_each_over(int lanes, float (&values)[Count]
   }
 }
 
-/// A pass takes `Together` utterances, which share one trip to the mailbox and one barrier.
-template <int Together, class Exec>
-KOKKOS_FORCEINLINE_FUNCTION void product_on_gpu(const Place<Exec>& place) {
-  const Context& context = place.context;
-  const Step& step = place.step;
-  const int thread = place.block.team_rank();
-  const int lanes = 1 << step.lanes_log2;
-  const int row = thread >> step.lanes_log2;
-  const int part = thread & (lanes - 1);
-  const bool head = part == 0 && row < step.rows;
-  const bool dilated = step.kind == Kind::Dilated;
-
-  RowPart<panel> weights;
-  weights.load(context.weights + step.weights, thread);
-  const float bias = head ? context.weights[step.weights + RowPart<panel>::packed_size + row] : 0;
-  // For each utterance a thread fetches one input, and a row's first thread also what the row adds.
-  const int own[2] = {thread < step.columns && !dilated ? step.in + thread : -1,
-                      head && step.addend >= 0 ? step.addend + row : -1};
-  const int its_producers[2] = {place.producer(own[0]), place.producer(own[1])};
-  float* const history = place.history(step.layer, dilated);
-  // Passes take turns at two buffers, so that a pass needs one barrier.
-  const int width = panel * lanes;
-  float* const buffers = place.scratch(2 * Together * width);
-  for (int i = thread; i < 2 * Together * width; i += team_threads) buffers[i] = 0;
-  place.block.team_barrier();
-  if (dilated && !place.await_history()) return;
-
-  for (int first = place.begin; first < place.end; first += Together) {
-    float* const in = buffers + first / Together % 2 * Together * width;
-    const auto present = [&](int n) { return n == 0 || first + n < place.end; };
-    float values[2 * Together] = {};
-    bool ok = true;
-    if (dilated) {
-      SEIRA_UNROLL
-      for (int n = 0; n < Together; ++n) {
-        if (!present(n)) continue;
-        if (thread < step.columns)
-          values[2 * n] = history[(first + n) * context.history_size + thread];
-        if (head) values[2 * n + 1] = place.conditioning(first + n, row);
-      }
-    } else {
-      int slots[2 * Together];
-      int producers[2 * Together];
-      SEIRA_UNROLL
-      for (int k = 0; k < 2 * Together; ++k) {
-        slots[k] = present(k / 2) ? place.slot(first + k / 2, own[k % 2]) : -1;
-        producers[k] = its_producers[k % 2];
-      }
-      ok = context.box.get(place.block, slots, producers, values);
+/// Some rows of a product. `Special` is the step's kind if that is `Hidden` or `Logits`. A pass takes
+/// `Together` utterances, which share one trip to the mailbox and one barrier.
+template <class Exec, int Together, Kind Special = Kind::Linear>
+class Product {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION explicit Product(const Place<Exec>& place)
+      : m_place(place),
+        m_step(place.step),
+        m_thread(place.block.team_rank()),
+        m_lanes(Special == Kind::Hidden ? most_shares : 1 << m_step.lanes_log2),
+        m_row(m_thread >> m_step.lanes_log2),
+        m_head((m_thread & (m_lanes - 1)) == 0 && m_row < m_step.rows),
+        m_width(panel * m_lanes),
+        m_history(place.history(m_step.layer, is(Kind::Dilated))) {
+    const float* const packed = place.context.weights + m_step.weights;
+    m_weights.load(packed, m_thread);
+    m_bias = m_head ? packed[Part::packed_size + m_row] : 0;
+    if constexpr (Special == Kind::Hidden) {
+      m_share.load(packed + Part::packed_size + panel, m_thread);
+      m_share_bias = packed[2 * Part::packed_size + panel + m_thread];
     }
+    const bool has_input = m_thread < m_step.columns && !is(Kind::Dilated);
     SEIRA_UNROLL
-    for (int n = 0; n < Together; ++n) {
-      if (thread < step.columns) in[n * width + thread] = values[2 * n];
-      if (step.columns <= team_threads || !present(n)) continue;
-      ok = ok &&
-           (dilated || place.fetch(first + n, step.in, team_threads, step.columns, in + n * width));
-      for (int i = team_threads + thread; dilated && i < step.columns; i += team_threads)
-        in[n * width + i] = history[(first + n) * context.history_size + i];
-    }
-    if (!place.block.all(ok)) return;
-
-    Subgroup<Exec>::converge();
-    float sums[Together];
-    SEIRA_UNROLL
-    for (int n = 0; n < Together; ++n) {
-      const float start = bias + values[2 * n + 1];
-      sums[n] = lanes <= most_pooling_lanes
-                    ? weights.template times<Exec, 4>(in + n * width, lanes, start)
-                    : weights.template times<Exec, 1>(in + n * width, lanes, start);
-    }
-    sum_each_over<Exec>(lanes, sums);
-    SEIRA_UNROLL
-    for (int n = 0; n < Together; ++n) {
-      if (!present(n)) continue;
-      const int b = first + n;
-      if (step.kind != Kind::Gate) {
-        if (head)
-          place.put(b, step.out + row,
-                    step.kind == Kind::Relu ? Kokkos::max(sums[n], 0.0F) : sums[n]);
-        continue;
+    for (int k = 0; k < fetched; ++k) {
+      if constexpr (Special == Kind::Logits) {
+        m_own[k] = has_input && k < m_step.shares ? m_step.in + k * team_threads + m_thread : -1;
+      } else if (k == 0) {
+        m_own[k] = has_input ? m_step.in + m_thread : -1;
+      } else {
+        m_own[k] = m_head && m_step.addend >= 0 ? m_step.addend + m_row : -1;
       }
-      const float gain = Subgroup<Exec>::shuffle_down(sums[n], lanes);
-      if (head && row % 2 == 0) place.put(b, step.out + row / 2, gate(sums[n], gain));
-      for (int i = thread; step.first_row == 0 && i < step.columns; i += team_threads)
-        history[b * context.history_size + i] = in[n * width + i];
+      m_producers[k] = place.producer(m_own[k]);
     }
   }
-}
+
+  KOKKOS_FORCEINLINE_FUNCTION void run() const {
+    // Passes take turns at two buffers. `Hidden` has a third, for the input of its share.
+    const int floats = Together * (2 * m_width + (Special == Kind::Hidden ? panel : 0));
+    float* const buffers = m_place.scratch(floats);
+    for (int i = m_thread; i < floats; i += team_threads) buffers[i] = 0;
+    m_place.block.team_barrier();
+    if (is(Kind::Dilated) && !m_place.await_history()) return;
+
+    for (int first = m_place.begin; first < m_place.end; first += Together) {
+      float* const in = buffers + first / Together % 2 * Together * m_width;
+      float sums[Together] = {};
+      const bool ok = is(Kind::Dilated) ? recall(first, in, sums) : receive(first, in, sums);
+      if (!m_place.block.all(ok)) return;
+      Subgroup<Exec>::converge();
+      if (m_lanes <= most_pooling_lanes) {
+        multiply<4>(in, sums);
+      } else {
+        multiply<1>(in, sums);
+      }
+      sum_each_over<Exec>(m_lanes, sums);
+      if constexpr (Special == Kind::Hidden) {
+        send_share(first, buffers + 2 * Together * m_width, sums);
+      } else {
+        send(first, in, sums);
+      }
+    }
+  }
+
+ private:
+  using Part = RowPart<panel>;
+  /// For each utterance a thread fetches one input, and a row's first thread also what the row adds.
+  static constexpr int fetched = Special == Kind::Logits ? most_shares : 2;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is(Kind kind) const {
+    return Special == Kind::Linear && m_step.kind == kind;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool present(int first, int n) const {
+    return n == 0 || first + n < m_place.end;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION float* history(int utterance) const {
+    return m_history + utterance * m_place.context.history_size;
+  }
+
+  /// A `Dilated` step's inputs are all in memory.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool recall(int first, float* in, float (&addends)[Together]) const {
+    SEIRA_UNROLL
+    for (int n = 0; n < Together; ++n) {
+      if (m_head && present(first, n)) addends[n] = m_place.conditioning(first + n, m_row);
+    }
+    for (int i = m_thread; i < m_step.columns; i += team_threads) {
+      SEIRA_UNROLL
+      for (int n = 0; n < Together; ++n) in[n * m_width + i] = history(first + (present(first, n) ? n : 0))[i];
+    }
+    return true;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool receive(int first, float* in, float (&addends)[Together]) const {
+    int slots[fetched * Together];
+    int producers[fetched * Together];
+    float values[fetched * Together] = {};
+    SEIRA_UNROLL
+    for (int k = 0; k < fetched * Together; ++k) {
+      slots[k] = present(first, k / fetched) ? m_place.slot(first + k / fetched, m_own[k % fetched]) : -1;
+      producers[k] = m_producers[k % fetched];
+    }
+    bool ok = m_place.context.box.get(m_place.block, slots, producers, values);
+    SEIRA_UNROLL
+    for (int n = 0; n < Together; ++n) {
+      float input = values[n * fetched];
+      if constexpr (Special == Kind::Logits) {
+        SEIRA_UNROLL
+        for (int k = 1; k < fetched; ++k) input += values[n * fetched + k];
+        input = Kokkos::max(input, 0.0F);
+      } else {
+        addends[n] = values[n * fetched + 1];
+      }
+      if (m_thread < m_step.columns) in[n * m_width + m_thread] = input;
+    }
+    const bool is_wide = Special == Kind::Linear && m_step.columns > team_threads;
+    for (int n = 0; is_wide && ok && n < Together && present(first, n); ++n)
+      ok = m_place.fetch(first + n, m_step.in, team_threads, m_step.columns, in + n * m_width);
+    return ok;
+  }
+
+  template <int Pooled>
+  KOKKOS_FORCEINLINE_FUNCTION void multiply(const float* in, float (&sums)[Together]) const {
+    SEIRA_UNROLL
+    for (int n = 0; n < Together; ++n)
+      sums[n] = m_weights.template times<Exec, Pooled>(in + n * m_width, m_lanes, m_bias + sums[n]);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void send(int first, const float* in, const float (&sums)[Together]) const {
+    SEIRA_UNROLL
+    for (int n = 0; n < Together; ++n) {
+      if (!present(first, n)) continue;
+      if (!is(Kind::Gate)) {
+        if (m_head) m_place.put(first + n, m_step.out + m_row, is(Kind::Relu) ? Kokkos::max(sums[n], 0.0F) : sums[n]);
+        continue;
+      }
+      const float gain = Subgroup<Exec>::shuffle_down(sums[n], m_lanes);
+      if (m_head && m_row % 2 == 0) m_place.put(first + n, m_step.out + m_row / 2, gate(sums[n], gain));
+      for (int i = m_thread; m_step.first_row == 0 && i < m_step.columns; i += team_threads)
+        history(first + n)[i] = in[n * m_width + i];
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void send_share(int first, float* skip, float (&sums)[Together]) const {
+    SEIRA_UNROLL
+    for (int n = 0; n < Together; ++n) {
+      if (m_head) skip[n * panel + m_row] = Kokkos::max(sums[n], 0.0F);
+    }
+    m_place.block.team_barrier();
+    SEIRA_UNROLL
+    for (int n = 0; n < Together; ++n) sums[n] = m_share.template times<Exec, 4>(skip + n * panel, 1, m_share_bias);
+    SEIRA_UNROLL
+    for (int n = 0; n < Together; ++n) {
+      if (present(first, n) && m_thread < m_place.context.classes) m_place.put(first + n, m_step.out + m_thread, sums[n]);
+    }
+  }
+
+  const Place<Exec>& m_place;
+  const Step& m_step;
+  const int m_thread;
+  /// The threads of a row, the first of which is its head.
+  const int m_lanes;
+  const int m_row;
+  const bool m_head;
+  /// Of an utterance's input in scratch.
+  const int m_width;
+  float* const m_history;
+  Part m_weights = {};
+  Part m_share = {};
+  float m_bias = 0;
+  float m_share_bias = 0;
+  int m_own[fetched] = {};
+  int m_producers[fetched] = {};
+};
 
 }  // namespace Seira::WaveNet

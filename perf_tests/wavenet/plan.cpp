@@ -31,12 +31,13 @@ class Planner {
     m_x = slots(m_layers * m_r);
     m_h = slots(m_layers * m_r);
     m_a = slots(m_layers * 2 * m_r);
-    const int hidden = slots(shape.classes);
+    const bool chains = m_gpu && m_r <= chain_channels;
+    const bool in_shares = chains && std::max(shape.skip, shape.classes) <= team_threads;
+    const int hidden = slots(in_shares ? most_shares * team_threads : shape.classes);
     const int logits = slots(shape.classes);
     m_plan.last_sample = slots(1);
     add({.in = logits, .out = m_x});
 
-    const bool chains = m_gpu && m_r <= chain_channels;
     const int skip_layers = std::max(1, 4 * panel / m_r);
     for (int done = 0, summed = 0; done < m_layers;) {
       // The short chain comes first, where its skip sums have the most time.
@@ -45,20 +46,23 @@ class Planner {
       done += count;
       while (summed < m_layers && std::min(summed + skip_layers, m_layers) <= done) {
         const int end = std::min(summed + skip_layers, m_layers);
-        add_skip(std::exchange(summed, end), end);
+        add_skip(std::exchange(summed, end), end, in_shares && end == m_layers ? hidden : -1);
       }
     }
-    add_product({.kind = Kind::Relu,
-                 .rows = shape.classes,
-                 .columns = shape.skip,
-                 .in = m_skip,
-                 .out = hidden},
-                source_of(m_model.w_1, m_model.b_1));
-    add_product({.kind = Kind::Linear,
+    if (!in_shares) {
+      add_product({.kind = Kind::Relu,
+                   .rows = shape.classes,
+                   .columns = shape.skip,
+                   .in = m_skip,
+                   .out = hidden},
+                  source_of(m_model.w_1, m_model.b_1));
+    }
+    add_product({.kind = in_shares ? Kind::Logits : Kind::Linear,
                  .rows = shape.classes,
                  .columns = shape.classes,
                  .in = hidden,
-                 .out = logits},
+                 .out = logits,
+                 .shares = (shape.skip + panel - 1) / panel},
                 source_of(m_model.w_2, m_model.b_2));
     return std::move(m_plan);
   }
@@ -104,8 +108,9 @@ class Planner {
 
   /// Cuts a product into panels of rows.
   void add_product(const Step& whole, const Source& source) {
-    const auto lanes =
-        static_cast<int>(std::bit_ceil<unsigned>((whole.columns + panel - 1) / panel));
+    const bool shares = whole.kind == Kind::Hidden;
+    const int lanes = shares ? most_shares
+                             : static_cast<int>(std::bit_ceil<unsigned>((whole.columns + panel - 1) / panel));
     const int most = m_gpu ? team_threads / lanes : panel;
     const int rows_an_output = whole.kind == Kind::Gate ? 2 : 1;
     for (int first = 0; first < whole.rows; first += most) {
@@ -114,9 +119,9 @@ class Planner {
       step.rows = std::min(most, whole.rows - first);
       step.lanes_log2 = std::countr_zero<unsigned>(lanes);
       if (step.addend >= 0) step.addend += first;
-      step.out += first / rows_an_output;
+      step.out += shares ? first / panel * team_threads : first / rows_an_output;
       add(step);
-      fills(step.out, step.rows / rows_an_output);
+      fills(step.out, shares ? m_model.shape.classes : step.rows / rows_an_output);
       const Source part = [&](int row, int column) { return source(first + row, column); };
       if (m_gpu)
         pack_for_gpu(part, step.rows, step.columns, lanes, panel,
@@ -124,7 +129,17 @@ class Planner {
       for (int column = 0; !m_gpu && column < step.columns; ++column)
         pack_column(part, column, step.rows, most);
       pack_column(part, -1, step.rows, most);
+      if (shares) pack_share(first, step.rows);
     }
+  }
+
+  /// Some columns of W1, with a thread to each row. The first share has the bias.
+  void pack_share(int first, int columns) {
+    const Source share = [&](int row, int column) {
+      return column >= 0 ? m_model.w_1(row, first + column) : first == 0 ? m_model.b_1(row) : 0;
+    };
+    pack_for_gpu(share, m_model.shape.classes, columns, 1, panel, 4);
+    pack_column(share, -1, m_model.shape.classes, team_threads);
   }
 
   void add_layers(int first, int count, bool chain) {
@@ -188,10 +203,11 @@ class Planner {
     }
   }
 
-  /// Several layers' h lie side by side, and make one product.
-  void add_skip(int first, int end) {
-    const int out = slots(m_model.shape.skip);
-    add_product({.kind = end == m_layers ? Kind::Relu : Kind::Linear,
+  /// Several layers' h lie side by side, and make one product. It goes on through W1 if `shares`
+  /// is a slot.
+  void add_skip(int first, int end, int shares) {
+    const int out = shares >= 0 ? shares : slots(m_model.shape.skip);
+    add_product({.kind = shares >= 0 ? Kind::Hidden : end == m_layers ? Kind::Relu : Kind::Linear,
                  .rows = m_model.shape.skip,
                  .columns = (end - first) * m_r,
                  .in = m_h + first * m_r,

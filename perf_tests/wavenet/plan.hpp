@@ -18,6 +18,9 @@ inline constexpr int panel = 64;
 inline constexpr int chain_layers = 4;
 inline constexpr int chain_channels = 64;
 
+/// `Hidden` and `Logits` save a hop, in a model with chains whose S and A are at most `team_threads`.
+inline constexpr int most_shares = team_threads / panel;
+
 /// The rows whose GPU threads pool their work, all within 32 lanes.
 inline constexpr int chain_pooled_rows = 2;
 inline constexpr int most_pooling_lanes = 8;
@@ -29,6 +32,8 @@ enum class Kind : std::uint8_t {
   Linear,
   Relu,
   Chain,  ///< `Gate` and the residual for several whole layers
+  Hidden,  ///< `panel` rows of the last skip sum, and then their share of every row of W1
+  Logits,  ///< rows of W2, whose input is the sum of those shares
 };
 
 /// Slots count within one utterance's; -1 is none.
@@ -41,6 +46,7 @@ struct Step {
   int addend = -1;
   int out = -1;
   int gated = -1;  ///< a `Chain`'s h
+  int shares = 0;  ///< of `Logits`, `team_threads` slots apart
   int layer = 0;
   int first_row = 0;
   /// For `Dilated`, the step that keeps this layer's x.

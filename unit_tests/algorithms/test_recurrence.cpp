@@ -40,6 +40,7 @@ SEIRA_TEST(Recurrences, RandomBatchesOfSmallAndLargeValues) {
     DigestedBoxes<2, Digest<std::uint64_t, 4>>(from_corners<2>(planes, corners))
         .expect_by_launch(a);
     DigestedBoxes<2, Digest<std::uint8_t, 3>>(from_corners<2>(planes, corners)).expect_by_launch(a);
+    DigestedBoxes<3, Digest<std::uint64_t, 4>>(from_corners<3>(solids, corners)).expect_by_launch(a);
     DigestedBoxes<3, Digest<unsigned, 32>>(from_corners<3>(solids, corners)).expect_by_launch(a);
   }
 }
@@ -112,6 +113,8 @@ SEIRA_TEST(Recurrences, BadArgumentsAreErrors) {
   const Kokkos::Sum<float, typename Exec::memory_space> reducer(variable);
   EXPECT_THAT(error_of([&] { recurrence(a, "r", good, Averages(), reducer); }),
               HasSubstr("refers to a variable"));
+  EXPECT_THAT(error_of([&] { recurrence(a, "r", good, Averages(), Kokkos::View<float, typename Exec::memory_space>()); }),
+              HasSubstr("has not been allocated"));
   const std::vector huge{SweepBox<3>{{1 << 30, 1 << 30, 1}}};
   const Vector<Exec, std::uint64_t> one("one", 1);
   EXPECT_THAT(error_of([&] { recurrence(a, "r", huge, Digests<Digest<std::uint64_t, 1>>(), one); }),

@@ -20,4 +20,42 @@ TEST(Recurrences, RaggedBoxesByLaunchAndAsAStage) {
   on_schedules(2, [&](const Instance<Gpu>& a) { solid.expect_as_stage(a, fused); });
 }
 
+/// A body whose value, input and result all have `Words` words.
+template <int Words>
+struct Wide {
+  using T = Kokkos::Array<unsigned, Words>;
+  static T of(unsigned last) {
+    T made{};
+    made[Words - 1] = last;
+    return made;
+  }
+  [[nodiscard]] T boundary(SweepCell /*cell*/) const { return of(0); }
+  [[nodiscard]] T load(SweepCell /*cell*/) const { return of(1); }
+  /// The cells on the longest path to this one.
+  T operator()(SweepCell /*cell*/, T first, T second, T third, T input) const {
+    return of(std::max({first[Words - 1], second[Words - 1], third[Words - 1]}) + input[Words - 1]);
+  }
+  void reduce(SweepCell /*cell*/, T value, T& sum) const { join(sum, value); }
+  void join(T& sum, const T& more) const { sum[Words - 1] += more[Words - 1]; }
+};
+
+template <int Words, int Rank>
+void expect_path_lengths(const Instance<Gpu>& a, const std::array<int, Rank>& extents) {
+  const Kokkos::View<typename Wide<Words>::T, Gpu::memory_space> sum("sum");
+  recurrence(a, "wide", SweepBox<Rank>{extents}, Wide<Words>(), sum);
+  a.fence();
+  const double cells = std::reduce(extents.begin(), extents.end(), 1, std::multiplies());
+  const double mean = 1 + (std::reduce(extents.begin(), extents.end()) - Rank) / 2.0;
+  EXPECT_EQ((*sum.data())[Words - 1], cells * mean) << Words << " words in " << Rank << " dimensions";
+}
+
+TEST(Recurrences, EachSizeOfValueHasTilesThatFit) {
+  on_schedules(1, [](const Instance<Gpu>& a) {
+    expect_path_lengths<3, 3>(a, {18, 17, 9});
+    expect_path_lengths<12, 3>(a, {10, 9, 9});
+    expect_path_lengths<32, 3>(a, {10, 9, 5});
+    expect_path_lengths<32, 2>(a, {300, 70});
+  });
+}
+
 }  // namespace Seira::Test

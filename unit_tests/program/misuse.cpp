@@ -4,6 +4,7 @@
 #include <Kokkos_DynamicView.hpp>
 #include <Kokkos_OffsetView.hpp>
 #include <Kokkos_UnorderedMap.hpp>
+#include <Seira/algorithms/recurrence.hpp>
 #include <Seira/instance/mirror.hpp>
 #include <Seira/instance/parallel_reduce.hpp>
 #include <Seira/instance/resize.hpp>
@@ -11,6 +12,17 @@
 
 struct TakesInt {
   KOKKOS_FUNCTION void operator()(int /*i*/) const {}
+};
+
+template <class Returned>
+struct KeepsNothing {
+  [[nodiscard]] KOKKOS_FUNCTION int boundary(Seira::SweepCell /*cell*/) const { return 0; }
+  KOKKOS_FUNCTION Returned operator()(Seira::SweepCell /*cell*/, int up, int /*left*/) const { return up; }
+};
+
+struct ReducesCopies : KeepsNothing<int> {
+  KOKKOS_FUNCTION void reduce(Seira::SweepCell /*cell*/, int /*value*/, int /*sum*/) const {}
+  KOKKOS_FUNCTION void join(int& /*sum*/, const int& /*more*/) {}
 };
 
 void misuse([[maybe_unused]] const Seira::Instance<>& a,
@@ -40,5 +52,9 @@ void misuse([[maybe_unused]] const Seira::Instance<>& a,
   Seira::resize(a, unmanaged, 3);
   (void)Seira::make_view<int**>(a, "", 3);
   (void)Seira::make_view<int*>(a, Kokkos::view_wrap(sum.data()), 3);
+
+  const Seira::SweepBox<2> box{{1, 1}};
+  (void)Seira::recurrence_stage("", box, KeepsNothing<double>());
+  (void)Seira::recurrence_stage("", box, ReducesCopies(), sum);
 #endif
 }

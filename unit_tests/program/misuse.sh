@@ -7,7 +7,8 @@ for message in "a stage's body" "a team stage's body" "a reduction stage's body"
   "after() takes" "a range stage's functor" "an MDRange stage's functor" "a single stage's" \
   "a reduction stage needs" "a result View has" "only a reduce_stage" "only a stage of blocks or teams has" \
   "only a RangePolicy" "this call takes a View" "an OffsetView cannot" "a new View is managed" \
-  "give one extent" "a View over existing memory"; do
+  "give one extent" "a View over existing memory" "a recurrence's const operator()" \
+  "a recurrence needs" "a recurrence with a result" "a recurrence's init and join"; do
   grep -qF "Seira: $message" <<<"$errors" || exit 1
 done
 ! grep -qv 'Seira: ' <<<"$errors"

@@ -7,7 +7,6 @@
 #include <Seira/algorithms/sweep_box.hpp>
 
 #include <concepts>
-#include <type_traits>
 
 namespace Seira {
 
@@ -15,7 +14,7 @@ namespace Seira {
 ///
 /// - `T boundary(SweepCell)`: the value of a cell just outside the box, on its upstream side.
 /// - `T operator()(SweepCell, T, T, T)`: a cell's value from those of its upstream neighbours along
-///   i, j and k. In two dimensions the third is the diagonal neighbour, and may be left out.
+///   i, j and k. In two dimensions the third is the diagonal neighbour, and without `load` may be left out.
 /// - `Input load(SweepCell)`, optional: a cell's data, which `operator()` then takes last.
 /// - `void store(SweepCell, T)`, optional: called once for each cell. It alone may write to memory,
 ///   because Seira may call the others again with the same arguments.
@@ -24,10 +23,8 @@ namespace Seira {
 /// In three dimensions, `static constexpr bool sweeps_are_adjacent = true` says that the sweep is
 /// the fastest index of the body's arrays. It affects speed alone.
 template <class Body>
-concept RecurrenceBody =
-    std::copy_constructible<Body> && requires(const Body& body, SweepCell cell) {
-      requires TriviallyCopyable<std::remove_cvref_t<decltype(body.boundary(cell))>>;
-    };
+concept RecurrenceBody = std::copy_constructible<Body> &&
+                         requires(const Body& body, SweepCell cell) { body.boundary(cell); };
 
 /// Where a reduction over each sweep's cells goes, in memory that the instance can reach. A Kokkos
 /// reducer of a View, or a rank-0 View, serves one sweep. A rank-1 View has an element for each

@@ -36,8 +36,8 @@ struct StreamKernel : Streams<Rule> {
   static constexpr int side = s3.a;
   using Strips = StripsOnGpu<Exec, Rule, lane_rows, s2.b>;
   using OddStrip = StripsOnGpu<Exec, Rule, 1, s2.b>;
-  using Lines = LinesOnGpu<Exec, Rule, side, s3.b>;
-  using Bounds = Kokkos::LaunchBounds<(Rule::rank == 2 ? 160 : side * side) * s2.c, 1>;
+  using Lines = LinesOnGpu<Exec, Rule, side, s3.b, s3.c == 4 ? gpu_square(staged_bytes) : s3.c / 10>;
+  using Bounds = Kokkos::LaunchBounds<(Rule::rank == 2 ? 160 : side * side) * (Rule::rank == 2 ? s2.c : s3.c % 10), 1>;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
     const Tile tile(block, *this);
@@ -100,6 +100,8 @@ class Recurrence : public ProgramPart {
                   " boxes, but the result \"" + result_as_view().label() + "\" has " +
                   std::to_string(result_as_view().size()) + " elements");
       }
+      if (!m_list.corners.empty() && result_as_view().data() == nullptr)
+        call.fail("the result is a View that has not been allocated");
     }
   }
 
@@ -171,12 +173,13 @@ class Recurrence : public ProgramPart {
   [[nodiscard]] auto bundles(Binding<Exec>& binding, const Call& call) const {
     using Kernel = BundleKernel<Exec, Rule>;
     SweepPlan plan = plan_sweeps(m_list, Kernel::tiles, call);
-    OrderedPolicy<Exec, Kokkos::LaunchBounds<256, 1>> policy(plan.blocks, Subgroup<Exec>::size);
-    policy.set_max_teams(m_options.max_teams);
+    using Patch = typename Kernel::Patch;
+    OrderedPolicy<Exec, Kokkos::LaunchBounds<std::max(256, Patch::threads), 1>> policy(plan.blocks, Patch::threads);
+    policy.set_max_teams(m_options.max_teams).set_scratch_size(0, Kokkos::PerTeam(Patch::scratch_bytes));
     const std::int64_t partials = Rule::reduces ? plan.partials * Kernel::bundle : 0;
-    return OrderedWork{policy, Kernel{m_rule, table(binding, std::move(plan.groups)),
+    return OrderedWork{policy, Kernel{{m_rule, table(binding, std::move(plan.groups)),
                                       binding.template allocate<typename Kernel::Slot>(plan.slots),
-                                      binding.template allocate<typename Rule::Partial>(partials)}};
+                                      binding.template allocate<typename Rule::Partial>(partials)}}};
   }
 
   template <class Exec>

@@ -3,11 +3,12 @@
 
 // A tile of a 3-D recurrence on a team of a GPU.
 //
-// Each thread has one line, and computes one cell of it in a step. It is one step behind the
-// threads of the row and of the column before it, and finds their last values in scratch.
+// The first threads each have a square of lines, and compute one cell of each line in a step. A
+// thread is one step behind the threads of the squares before it, and finds their last values in
+// scratch. Wider squares therefore let the next tile start sooner.
 //
 // So the cells of one step lie far apart in the body's arrays, and loading or storing them there
-// would take a transaction for each. The steps therefore go in rounds. Between two rounds the
+// would take a transaction for each. The steps therefore go in rounds. Between two rounds all
 // threads regroup, so that neighbours have neighbouring cells of one line. They then store the last
 // round's cells, load for the next, and move the faces from and to the mailbox.
 
@@ -17,7 +18,7 @@
 
 namespace Seira::Impl {
 
-template <class Exec, class Rule, int Side, int Steps>
+template <class Exec, class Rule, int Side, int Steps, int Square>
 class LinesOnGpu {
   using Tile = StreamedTile<Exec, Rule>;
   using Value = typename Rule::Value;
@@ -32,6 +33,8 @@ class LinesOnGpu {
     Value values[Steps + 1][pitch * pitch + 1];
     Input inputs[Rule::loads ? Steps : 1][Side * Side + 2];
   };
+  static_assert(2 * Steps <= Side, "a thread moves at most one cell of a face");
+  static_assert(sizeof(Scratch) + Tile::scratch_bytes <= 45 << 10, "every GPU has that much");
 
  public:
   static constexpr int threads = Side * Side;
@@ -44,31 +47,46 @@ class LinesOnGpu {
 
   /// False if the launch has failed. `partial` gains the thread's share of the reduction.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool run(Partial& partial) const {
-    const Rule& rule = m_tile.rule;
-    const int row = m_thread / Side;
-    const int column = m_thread % Side;
-    const int own = at(row, column);
-    const bool has_line = row < m_tile.rows && column < m_tile.columns;
-    Value latest;
-    if (has_line) latest = rule.boundary(m_tile.cell(row, column, -1));
+    constexpr int squares = Side / Square;
+    const int row = m_thread / squares * Square;
+    const int column = m_thread % squares * Square;
+    const SweepFrame frame = m_tile.frame.from(row, column, 0);
+    const bool is_whole = row + Square <= m_tile.rows && column + Square <= m_tile.columns;
+    const bool has_lines = row < m_tile.rows && column < m_tile.columns;
+    const auto each_line = [&](bool whole, const auto& f) {
+      SEIRA_UNROLL
+      for (int n = 0; n < Square * Square; ++n) {
+        const int r = n / Square, c = n % Square;
+        if (whole || (row + r < m_tile.rows && column + c < m_tile.columns)) f(r, c, at(row + r, column + c));
+      }
+    };
+    each_line(false, [&](int r, int c, int own) {
+      m_scratch.values[Steps][own] = m_tile.rule.boundary(frame.cell<3>(r, c, -1));
+    });
 
-    const int steps = m_tile.length + m_tile.rows + m_tile.columns - 2;
+    const int steps = m_tile.length + delay(m_tile.rows - 1, m_tile.columns - 1);
     SEIRA_NO_UNROLL
     for (int first = 0;; first += Steps) {
-      m_scratch.values[0][own] = latest;
+      // A line that has not begun keeps its boundary in the last place.
+      Value latest[Square][Square];
+      each_line(false, [&](int r, int c, int own) { m_scratch.values[0][own] = latest[r][c] = m_scratch.values[Steps][own]; });
       if (!m_tile.block.all(between_rounds(first))) return false;
       if (first >= steps) return true;
-      SEIRA_UNROLL
+      SEIRA_NO_UNROLL
       for (int step = 0; step < Steps; ++step) {
-        const int along = first + step - row - column;
-        if (has_line && m_tile.within_length(along)) {
-          const SweepCell cell = m_tile.cell(row, column, along);
+        const int along = first + step - delay(row, column);
+        const auto advance = [&](bool whole) {
           const Value* const last = m_scratch.values[step];
-          latest = rule.next(cell, last[own - pitch], last[own - 1], latest,
-                             m_scratch.inputs[Rule::loads ? step : 0][m_thread]);
-          m_scratch.values[step + 1][own] = latest;
-          rule.reduce(cell, latest, partial);
-        }
+          each_line(whole, [&](int r, int c, int own) {
+            const SweepCell cell = frame.cell<3>(r, c, along);
+            latest[r][c] = m_tile.rule.next(cell, r > 0 ? latest[r - (r > 0)][c] : last[own - pitch],
+                                     c > 0 ? latest[r][c - (c > 0)] : last[own - 1], latest[r][c],
+                                     m_scratch.inputs[Rule::loads ? step : 0][(row + r) * Side + column + c]);
+            m_tile.rule.reduce(cell, latest[r][c], partial);
+          });
+          each_line(whole, [&](int r, int c, int own) { m_scratch.values[step + 1][own] = latest[r][c]; });
+        };
+        if (has_lines && m_tile.within_length(along)) is_whole ? advance(true) : advance(false);
         m_tile.block.team_barrier();
       }
     }
@@ -79,26 +97,26 @@ class LinesOnGpu {
     return (row + 1) * pitch + column + 1;
   }
 
-  /// Calls `f(n, row, column, step, cell)` for the thread's cells of the round from `first` on,
-  /// regrouped.
+  /// The steps by which a line is behind the first.
+  static KOKKOS_FORCEINLINE_FUNCTION int delay(unsigned row, unsigned column) {
+    return row / Square + column / Square;
+  }
+
+  /// Calls `f(n, row, column, along)` for the thread's cells of the round from `first` on, regrouped.
+  /// They may lie outside the box.
   template <class F>
   KOKKOS_FORCEINLINE_FUNCTION void each_cell(int first, const F& f) const {
-    const int step = m_thread % Steps;
     SEIRA_UNROLL
     for (int n = 0; n < Steps; ++n) {
-      const unsigned line = n * (threads / Steps) + m_thread / Steps;
-      const int row = line / Side;
-      const int column = line % Side;
-      const int along = first + step - row - column;
-      if (row < m_tile.rows && column < m_tile.columns && m_tile.within_length(along))
-        f(n, row, column, step, m_tile.cell(row, column, along));
+      const int row = n * (Side / Steps) + m_thread / (Steps * Side);
+      const int column = m_thread / Steps % Side;
+      f(n, row, column, first + static_cast<int>(m_thread % Steps) - delay(row, column));
     }
   }
 
   /// Ends the round before `first`, and prepares the one from there on. The next tile is waiting
   /// for the faces, so they go first, and the loads are under way during the rest.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool between_rounds(int first) const {
-    static_assert(2 * Steps <= Side, "a thread moves at most one cell of a face");
     const Rule& rule = m_tile.rule;
     const int face = m_thread / (Side * Steps);
     const int line = m_thread / Steps % Side;
@@ -106,23 +124,25 @@ class LinesOnGpu {
     const bool on_face = face < 2 && line < (face == 0 ? m_tile.columns : m_tile.rows);
 
     // Only a tile that is whole along an axis has a next one there.
-    const int written = first - Steps + step - line - (Side - 1);
+    const int written = first - Steps + step - delay(line, Side - 1);
     if (on_face && m_tile.within_length(written)) {
       m_tile.send(face, line, written,
                   m_scratch.values[step + 1][face == 0 ? at(Side - 1, line) : at(line, Side - 1)]);
     }
     Input inputs[Steps];
-    if constexpr (Rule::loads) {
-      each_cell(first,
-                [&](int n, int, int, int, const SweepCell& cell) { inputs[n] = rule.load(cell); });
-    }
+    // A cell outside the box loads the nearest one, since a branch would hold up the other loads.
+    each_cell(first, [&](int n, int row, int column, int along) {
+      inputs[n] = rule.load(m_tile.cell(Kokkos::min(row, m_tile.rows - 1), Kokkos::min(column, m_tile.columns - 1),
+                                        Kokkos::max(0, Kokkos::min(along, m_tile.length - 1))));
+    });
     if constexpr (Rule::stores) {
-      each_cell(first - Steps, [&](int, int row, int column, int its_step, const SweepCell& cell) {
-        rule.store(cell, m_scratch.values[its_step + 1][at(row, column)]);
+      each_cell(first - Steps, [&](int /*n*/, int row, int column, int along) {
+        if (row < m_tile.rows && column < m_tile.columns && m_tile.within_length(along))
+          rule.store(m_tile.cell(row, column, along), m_scratch.values[step + 1][at(row, column)]);
       });
     }
     bool ok = true;
-    const int needed = first + step - line;
+    const int needed = first + step - delay(line, 0);
     if (on_face && m_tile.within_length(needed)) {
       Value value;
       ok = m_tile.receive(face, line, needed, value);

@@ -6,51 +6,12 @@
 #include <Seira/algorithms/impl/recurrence_rule.hpp>
 #include <Seira/algorithms/impl/recurrence_stream.hpp>
 #include <Seira/algorithms/impl/recurrence_tuning.hpp>
+#include <Seira/algorithms/impl/words_apart.hpp>
 
 #include <algorithm>
-#include <cstdint>
-#include <cstring>
-#include <type_traits>
 #include <utility>
 
 namespace Seira::Impl {
-
-/// Values with their first words side by side, then their second words, and so on, so that a vector
-/// register can load the same member of neighbouring values.
-template <class Value, int Size>
-class WordsApart {
-  using Word = std::conditional_t<
-      alignof(Value) >= 8, std::uint64_t,
-      std::conditional_t<alignof(Value) == 4, std::uint32_t,
-                         std::conditional_t<alignof(Value) == 2, std::uint16_t, std::uint8_t>>>;
-  using Each = std::make_index_sequence<sizeof(Value) / sizeof(Word)>;
-
- public:
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Value get(int index) const {
-    return get(index, Each());
-  }
-  KOKKOS_FORCEINLINE_FUNCTION void set(int index, const Value& value) { set(index, value, Each()); }
-
- private:
-  template <std::size_t... N>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Value get(int index,
-                                                      std::index_sequence<N...> /*each*/) const {
-    Value value;
-    (memcpy(reinterpret_cast<char*>(&value) + N * sizeof(Word), &m_words[N][index], sizeof(Word)),
-     ...);
-    return value;
-  }
-
-  template <std::size_t... N>
-  KOKKOS_FORCEINLINE_FUNCTION void set(int index, const Value& value,
-                                       std::index_sequence<N...> /*each*/) {
-    (memcpy(&m_words[N][index], reinterpret_cast<const char*>(&value) + N * sizeof(Word),
-            sizeof(Word)),
-     ...);
-  }
-
-  alignas(64) Word m_words[Each::size()][Size] = {};
-};
 
 template <class Exec, class Rule>
 class TileOnCpu {
@@ -80,8 +41,8 @@ class TileOnCpu {
  private:
   /// The cells of an antidiagonal. Row r is at `first_row + r`, where a vector may begin.
   static constexpr int first_row = cpu_vector_rows;
-  using Diagonal = WordsApart<Value, first_row + strip_rows>;
-  using Partials = WordsApart<CellValue<Partial>, strip_rows>;
+  using Diagonal = WordsApart<Value, first_row + strip_rows, alignof(Value)>;
+  using Partials = WordsApart<CellValue<Partial>, strip_rows, alignof(Partial)>;
 
   /// The cells of an antidiagonal do not depend on each other, so they fill the lanes of a vector.
   [[nodiscard]] bool by_diagonals(Partial& total) const {
@@ -91,9 +52,9 @@ class TileOnCpu {
                              : (tile.frame.step[2] > 0 ? &diagonal<-1, 1> : &diagonal<-1, -1>);
     const int rows = tile.rows;
     const int length = tile.length;
-    Diagonal storage[3];
+    alignas(64) Diagonal storage[3] = {};
     Diagonal *older = storage, *last = storage + 1, *next = storage + 2;
-    Partials partials;
+    alignas(64) Partials partials;
     for (int row = 0; row < rows; ++row) partials.set(row, {rule.identity()});
     if constexpr (Rule::takes_three) older->set(first_row - 1, rule.boundary(tile.cell(-1, 0, -1)));
 

@@ -98,6 +98,13 @@ struct SweepFrame {
   int origin[3];
   int step[3];
 
+  /// The frame whose first cell is at these places of this one.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION SweepFrame from(int row, int column, int along) const {
+    return {sweep,
+            {origin[0] + step[0] * row, origin[1] + step[1] * column, origin[2] + step[2] * along},
+            {step[0], step[1], step[2]}};
+  }
+
   template <int Rank>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION SweepCell cell(int row, int column, int along) const {
     return {sweep, origin[0] + step[0] * row,

@@ -44,11 +44,11 @@ struct CellValue {
 // unseen.
 template <class Body, class T>
 concept HasStore = requires { &Body::store; } ||
-                   requires(const Body& body, SweepCell cell, T value) { body.store(cell, value); };
+                   requires(Body& body, SweepCell cell, T value) { body.store(cell, value); };
 
 template <class Body>
 concept HasLoad =
-    requires { &Body::load; } || requires(const Body& body, SweepCell cell) { body.load(cell); };
+    requires { &Body::load; } || requires(Body& body, SweepCell cell) { body.load(cell); };
 
 template <class Body>
 concept HasAdjacentSweeps = Body::sweeps_are_adjacent;
@@ -64,9 +64,21 @@ struct InputOf<Body> {
   using type = std::remove_cvref_t<decltype(std::declval<const Body&>().load(SweepCell()))>;
 };
 
-template <class Body, class T, class Partial>
-concept HasReduce = requires(const Body& body, const SweepCell cell, const T value,
-                             Partial partial) { body.reduce(cell, value, partial); };
+template <class Body, class... Arguments>
+concept HasReduce = requires(const Body& body) { body.reduce(std::declval<Arguments>()...); };
+
+template <class Body, class T, class... Arguments>
+concept Computes =
+    std::same_as<T, std::remove_cvref_t<
+                        std::invoke_result_t<const Body&, const SweepCell&, const Arguments&...>>>;
+
+/// Without the test, these two would be passed over for a sum, or change only a copy.
+template <class Body, class Partial>
+concept HasUnusableRule =
+    (requires(Body& body, Partial partial) { body.init(partial); } && !HasInit<Body, Partial&>) ||
+    (requires(Body& body, Partial partial) {
+      body.join(partial, partial);
+    } && !HasJoin<Body, Partial&, const Partial&>) || HasJoin<Body, Partial, const Partial&>;
 
 template <int Rank, class Body, class Result>
 struct RecurrenceRule {
@@ -81,16 +93,13 @@ struct RecurrenceRule {
   static constexpr bool in_bundles = Rank == 3 && HasAdjacentSweeps<Body>;
   static constexpr bool stores = HasStore<Body, T>;
   static constexpr bool reduces = !std::same_as<Result, NoResult>;
-  template <class... Neighbours>
-  static constexpr bool takes =
-      HasLoad<Body> ? std::is_invocable_r_v<T, const Body&, const SweepCell&, const Neighbours&...,
-                                            const Loaded&>
-                    : std::is_invocable_r_v<T, const Body&, const SweepCell&, const Neighbours&...>;
-  static constexpr bool takes_three = takes<T, T, T>;
-  static constexpr bool takes_two = Rank == 2 && takes<T, T>;
+  static constexpr bool takes_three =
+      loads ? Computes<Body, T, T, T, T, Loaded> : Computes<Body, T, T, T, T>;
+  /// Beside an input, a diagonal that was left out could not be told from an input that was.
+  static constexpr bool takes_two = Rank == 2 && !loads && Computes<Body, T, T, T>;
 
   static_assert(std::max({sizeof(T), sizeof(Loaded), sizeof(Partial)}) <= max_recurrence_value &&
-                    TriviallyCopyable<Loaded> && TriviallyCopyable<Partial>,
+                    TriviallyCopyable<T> && TriviallyCopyable<Loaded> && TriviallyCopyable<Partial>,
                 "Seira: a recurrence's values, inputs and results are trivially copyable, and at "
                 "most 128 bytes");
   static_assert(
@@ -98,9 +107,17 @@ struct RecurrenceRule {
       "Seira: a recurrence's const operator() takes a Seira::SweepCell, the values of its "
       "upstream neighbours and, if there is a `load`, what that returns; and it returns "
       "the type that `boundary` returns");
-  static_assert(!reduces || HasReduce<Body, T, Partial>,
+  static_assert(!reduces || (HasReduce<Body, SweepCell, const T&, Partial&> &&
+                             !HasReduce<Body, SweepCell, const T&, Partial>),
                 "Seira: a recurrence with a result needs a const member reduce(cell, value, "
                 "partial), where `partial` is a reference to the result's type");
+  static_assert(
+      !reduces || Kokkos::is_reducer_v<Result> || !HasUnusableRule<Body, Partial>,
+      "Seira: a recurrence's init and join are const members, and take a reference to the "
+      "result's type first");
+  static_assert(
+      stores || reduces,
+      "Seira: a recurrence needs a public member `store`, or a result; otherwise it keeps nothing");
 
   Body body;
   Result result;
@@ -174,9 +191,9 @@ struct RecurrenceRule {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Value call([[maybe_unused]] const Input& input,
                                                        const Arguments&... arguments) const {
     if constexpr (loads) {
-      return {static_cast<T>(body(arguments..., input.value))};
+      return {body(arguments..., input.value)};
     } else {
-      return {static_cast<T>(body(arguments...))};
+      return {body(arguments...)};
     }
   }
 

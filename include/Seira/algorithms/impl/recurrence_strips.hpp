@@ -16,7 +16,10 @@
 #include <Seira/algorithms/impl/recurrence_tuning.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 
 namespace Seira::Impl {
 
@@ -36,11 +39,12 @@ class StripsOnGpu {
   /// A ring, by the step that wrote the value. It holds the round that is being written, and the
   /// two that the reader's round overlaps.
   static constexpr int ring = 4 * Steps;
-  struct Edge {
-    Value at[ring];
+  /// Aligned for the widest loads.
+  struct alignas(std::max(alignof(Value), std::min<std::size_t>(std::bit_ceil(sizeof(Value)), 16))) Slot {
+    Value value;
   };
   struct Scratch {
-    Edge edges[most_strips + 1];
+    Slot edges[most_strips + 1][ring];
     Input unused[Lanes::size];
   };
 
@@ -71,13 +75,14 @@ class StripsOnGpu {
     Partial own = partial;
     // The courier has one more round before the first, and one after the last.
     const int last = lag * (m_strips - 1) + (m_tile.length + m_last_lane - 1U) / Steps + 1;
+    const int steady_end = has_rows ? m_tile.length - Steps : -1;
+    const int end = has_rows ? m_tile.length + skew : 0;
+    bool ok = true;
     SEIRA_NO_UNROLL
-    for (int round = -1; round <= last; ++round) {
-      const int first = (round - lag * m_strip) * Steps;
-      bool ok = true;
-      if (has_rows && first >= skew && first + Steps <= m_tile.length) {
+    for (int round = -1, first = (round - lag * m_strip) * Steps; round <= last; ++round, first += Steps) {
+      if (first >= skew && first <= steady_end) {
         steps<true>(first, own);
-      } else if (has_rows && first >= 0 && first < m_tile.length + skew) {
+      } else if (first >= 0 && first < end) {
         steps<false>(first, own);
       } else if (is_courier) {
         ok = carry(round);
@@ -97,13 +102,13 @@ class StripsOnGpu {
     const int needed = (round + 1) * Steps + lane;
     const int written = (round - 1 - lag * (m_strips - 1)) * Steps + lane;
     if (lane < Steps && m_tile.within_length(written - m_last_lane))
-      m_tile.send(0, 0, written - m_last_lane, m_scratch.edges[m_strips].at[written % ring]);
+      m_tile.send(0, 0, written - m_last_lane, m_scratch.edges[m_strips][written % ring].value);
     if (!m_tile.within_length(needed)) return true;
     // The strips then find what they load for those columns in the multiprocessor's cache.
     const Input early = m_tile.rule.load(m_tile.cell(0, 0, needed));
     Value value;
     const bool ok = lane >= Steps || m_tile.receive(0, 0, needed, value);
-    if (lane < Steps) m_scratch.edges[0].at[(needed + skew) % ring] = value;
+    if (lane < Steps) m_scratch.edges[0][(needed + skew) % ring].value = value;
     if constexpr (Rule::loads) m_scratch.unused[lane] = early;
     return ok;
   }
@@ -114,45 +119,56 @@ class StripsOnGpu {
   KOKKOS_FORCEINLINE_FUNCTION void steps(int first, Partial& partial) {
     const Rule& rule = m_tile.rule;
     const auto start = static_cast<unsigned>(first);
-    const Value* const in = m_scratch.edges[m_strip].at;
-    Value* const out = m_scratch.edges[m_strip + 1].at + start % ring;
-    Value above[Steps];
-    above[0] = in[(start + skew) % ring];
-    SEIRA_UNROLL
-    for (int turn = 1; turn < Steps; ++turn) above[turn] = in[(start + skew + 1) % ring + turn - 1];
-    // This also keeps the compiler from moving those loads into branches for the first lane.
+    const Slot* const in = m_scratch.edges[m_strip];
+    Slot* const out = m_scratch.edges[m_strip + 1] + start % ring;
+    const SweepFrame frame = m_tile.frame.from(m_row, 0, first - m_lane);
     Lanes::converge();
 
+    // Each step fetches what the next one needs.
+    Value above = in[(start + skew) % ring].value;
     Input inputs[2][Rows];
     const auto load = [&](int turn) {
-      const int along = first + turn - m_lane;
+      const int along = first - m_lane + turn;
+      const int nearest = Kokkos::max(0, Kokkos::min(along, m_tile.length - 1));
       SEIRA_UNROLL
-      for (int r = 0; r < Rows; ++r) {
-        inputs[turn % 2][r] = rule.load(m_tile.cell(
-            m_row + r, 0, Steady ? along : Kokkos::max(0, Kokkos::min(along, m_tile.length - 1))));
-      }
+      for (int r = 0; r < Rows; ++r)
+        inputs[turn % 2][r] = rule.load(Steady ? frame.cell<2>(r, 0, turn) : m_tile.cell(m_row + r, 0, nearest));
     };
     load(0);
     SEIRA_UNROLL
     for (int turn = 0; turn < Steps; ++turn) {
-      Value up = Lanes::shuffle(m_latest[Rows - 1], (m_lane + skew) & skew);
-      if (turn + 1 < Steps) load(turn + 1);
-      if (m_lane == 0) up = above[turn];
-      const int along = first + turn - m_lane;
-      if (Steady || m_tile.within_length(along)) column(along, up, inputs[turn % 2], partial);
-      if (Lanes::lane() == skew) out[turn] = m_latest[Rows - 1];
+      const Value up = on_first_lane(above, Lanes::shuffle(m_latest[Rows - 1], (m_lane + skew) & skew));
+      if (turn + 1 < Steps) {
+        above = (in + (start + skew + 1) % ring)[turn].value;
+        load(turn + 1);
+      }
+      if (Steady || m_tile.within_length(first - m_lane + turn))
+        column(frame.from(0, 0, turn), up, inputs[turn % 2], partial);
+      if (Lanes::lane() == skew) out[turn].value = m_latest[Rows - 1];
     }
   }
 
+  /// Chooses by a mask. With a condition, the compiler would load `first` only after the shuffle.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Value on_first_lane(Value first, Value otherwise) const {
+    constexpr int count = (sizeof(Value) + 3) / 4;
+    std::uint32_t words[2][count] = {};
+    memcpy(words[0], &first, sizeof(Value));
+    memcpy(words[1], &otherwise, sizeof(Value));
+    SEIRA_UNROLL
+    for (int n = 0; n < count; ++n) words[0][n] = (words[0][n] & m_mask) | (words[1][n] & ~m_mask);
+    memcpy(static_cast<void*>(&first), words[0], sizeof(Value));
+    return first;
+  }
+
   /// The cells are stored last, since a store keeps the compiler from starting later loads.
-  KOKKOS_FORCEINLINE_FUNCTION void column(int along, Value up, const Input (&inputs)[Rows],
+  KOKKOS_FORCEINLINE_FUNCTION void column(const SweepFrame& frame, Value up, const Input (&inputs)[Rows],
                                           Partial& partial) {
     const Rule& rule = m_tile.rule;
     Value diagonal = m_diagonal;
     m_diagonal = up;
     SEIRA_UNROLL
     for (int r = 0; r < Rows; ++r) {
-      const SweepCell cell = m_tile.cell(m_row + r, 0, along);
+      const SweepCell cell = frame.cell<2>(r, 0, 0);
       up = rule.next(cell, up, m_latest[r], diagonal, inputs[r]);
       diagonal = m_latest[r];
       m_latest[r] = up;
@@ -160,7 +176,7 @@ class StripsOnGpu {
     }
     SEIRA_UNROLL
     for (int r = 0; r < Rows; ++r) {
-      if (!repeats()) rule.store(m_tile.cell(m_row + r, 0, along), m_latest[r]);
+      if (!repeats()) rule.store(frame.cell<2>(r, 0, 0), m_latest[r]);
     }
   }
 
@@ -172,6 +188,8 @@ class StripsOnGpu {
   const int m_last_lane;
   const int m_lane;
   const int m_row;
+  /// All ones on the first lane. The shuffle hides from the compiler that it is a condition.
+  const std::uint32_t m_mask = Lanes::shuffle(m_lane == 0 ? ~0U : 0U, Lanes::lane());
   /// The newest cell of each of the lane's rows, and the cell above the first of those.
   Value m_latest[Rows];
   Value m_diagonal;

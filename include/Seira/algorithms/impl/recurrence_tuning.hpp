@@ -10,21 +10,39 @@ namespace Seira::Impl {
 
 /// On a GPU in two dimensions: a lane's rows, and the steps between two barriers.
 constexpr int rows_a_lane(std::size_t bytes) { return bytes <= 16 ? 4 : bytes <= 48 ? 2 : 1; }
-constexpr int steps_a_round(std::size_t bytes) { return bytes <= 16 ? 16 : bytes <= 48 ? 4 : 2; }
+constexpr int steps_a_round(std::size_t bytes) { return bytes <= 48 ? 16 : 8; }
 /// A multiprocessor has four schedulers, so more strips in a team would only share them.
 inline constexpr int most_strips = 4;
 
 /// On a GPU in three dimensions: the rows and columns of a tile, and the steps of a round. Here
-/// `bytes` includes a cell's input, and a round's cells fit into 40 KiB of scratch.
+/// `bytes` includes a cell's input, and a round's cells must fit into scratch.
 constexpr int gpu_tile_side(std::size_t bytes) { return bytes <= 24 ? 16 : 8; }
 constexpr int gpu_tile_steps(std::size_t bytes) {
-  return bytes <= 16 ? 8 : bytes <= 24 ? 4 : bytes <= 48 ? 8 : bytes <= 96 ? 4 : 2;
+  return bytes <= 16 ? 8 : bytes <= 96 ? 4 : bytes <= 192 ? 2 : 1;
 }
 
-/// Where each lane has a sweep: a tile's plane takes about 128 of a GPU thread's registers.
-constexpr int bundle_tile_rows(std::size_t bytes) { return bytes <= 32 ? 4 : 2; }
-constexpr int bundle_tile_columns(std::size_t bytes) {
-  return bytes <= 16 ? 8 : bytes <= 64 ? 4 : 2;
+/// The side of the square of lines that a thread has there.
+constexpr int gpu_square(std::size_t bytes) { return bytes <= 24 ? 2 : 1; }
+
+/// Where each lane has a sweep: a subgroup's rows and columns, and the subgroups of a team.
+struct BundleShape {
+  int rows, columns, down, across;
+
+  /// The cells of one step that a subgroup passes to another.
+  [[nodiscard]] constexpr int inner_cells() const {
+    return (down - 1) * across * columns + (across - 1) * down * rows;
+  }
+};
+
+/// The widest tile whose plane fits into the registers, and whose inner borders into scratch.
+constexpr BundleShape bundle_shape(std::size_t bytes, int lanes) {
+  if (lanes == 1) return {4, 8, 1, 1};
+  const int rows = bytes <= 16 ? 4 : bytes <= 64 ? 2 : 1;
+  const int columns = bytes <= 32 ? 4 : 2;
+  for (const BundleShape shape : {BundleShape{rows, columns, 4, 2}, {rows, columns, 2, 2}}) {
+    if (shape.inner_cells() * lanes * bytes <= 40 << 10) return shape;
+  }
+  return {rows, columns, 2, 1};
 }
 inline constexpr int bundle_tile_depth = 16;
 /// The sweeps that a CPU's thread takes together. They fill whole cache lines of the body's arrays.
