@@ -111,7 +111,7 @@ void align_tiles(benchmark::State& state) {
 
 void tile_widths(benchmark::internal::Benchmark* benchmark) {
   benchmark->Apply(manual_time)->ArgNames({"pair", "columns"})->ArgsProduct({{0}, {64, 128, 256}});
-  if (data_folder() != nullptr) benchmark->ArgsProduct({{1}, {512, 1024}});
+  if (data_folder() != nullptr) benchmark->ArgsProduct({{1}, {256, 512}});
 }
 BENCHMARK(align_tiles<4, false>)->Name("align_wavefront/rows:4")->Apply(tile_widths);
 
@@ -186,6 +186,7 @@ bool add_launches() {
   if constexpr (OnGpu) {
     using benchmark::RegisterBenchmark;
     RegisterBenchmark("align_launches/rows:4", align_tiles<4, true>)->Apply(tile_widths);
+    RegisterBenchmark("align_launches/rows:6", align_tiles<6, true>)->Apply(tile_widths);
     RegisterBenchmark("align_launches/rows:8", align_tiles<8, true>)->Apply(tile_widths);
     RegisterBenchmark("sweep_launches/tile:8x16", sweep_launches<TileInScratch<8, 16>, 1>)
         ->Apply(one_angle);

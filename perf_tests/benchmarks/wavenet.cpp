@@ -51,8 +51,6 @@ BENCHMARK(wavenet_seira)
     ->ArgNames({"layers", "R", "batch"})
     ->Args({20, 64, 1})
     ->Args({20, 64, 8})
-    ->Args({20, 64, 16})
-    ->Args({20, 64, 32})
     ->Args({20, 64, 64})
     ->Args({40, 256, 1});
 

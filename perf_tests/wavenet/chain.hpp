@@ -43,20 +43,19 @@ class Chain {
     // The first chain saves a hop by picking the sample too, unless that would hold up a pipeline.
     const bool picks = step.layer == 0 && place.end - place.begin == 1;
     const int input = has_x && !picks ? step.in + m_channel : -1;
-    const int dilated_producer = place.producer(dilated);
-    const int input_producer = place.producer(input);
-    float* const history = place.history(step.layer + (has_layer ? m_part : 0), false) + m_channel;
     float* const x = place.scratch(2 * chain_channels);
     float* const h = x + chain_channels;
+    const Notes& notes = take_notes();
     float* const logits = place.scratch(context.classes);
     if (picks) cache_embeddings(place, logits);
 
     for (int b = place.begin; b < place.end; ++b) {
       float values[3] = {0, 0, 0};
       const int first = place.slot(b, dilated);
-      const bool ok =
-          context.box.get(place.block, {first, has_layer ? first + 1 : -1, place.slot(b, input)},
-                          {dilated_producer, dilated_producer, input_producer}, values);
+      const int dilated_producer = has_layer ? notes.producers[m_part] : -1;
+      const bool ok = context.box.get(
+          place.block, {first, has_layer ? first + 1 : -1, place.slot(b, input)},
+          {dilated_producer, dilated_producer, notes.producers[chain_layers]}, values);
       if (m_part == 0) x[m_channel] = values[2];
       if (!place.block.all(ok)) return;
       if (picks) {
@@ -90,7 +89,7 @@ class Chain {
       }
       if (has_x && step.out >= 0) place.put(b, step.out + m_channel, own_x);
       if (has_layer) place.put(b, step.gated + m_part * r + m_channel, kept_h);
-      if (has_layer) history[b * context.history_size] = kept_x;
+      if (has_layer) notes.histories[m_part][b * context.history_size + m_channel] = kept_x;
     }
   }
 
@@ -103,15 +102,7 @@ class Chain {
     const int r = context.residual;
     float* const x = place.scratch(2 * lanes * pitch);
     float* const h = x + lanes * pitch;
-    // What a lane would otherwise keep in registers, of which it has none to spare.
-    int* const producers = place.block.template scratch<int>(chain_layers + 1);
-    float** const histories = place.block.template scratch<float*>(chain_layers);
-    if (m_channel == 0 && m_part < step.rows) {
-      producers[m_part] = place.producer(step.addend + 2 * m_part * r);
-      histories[m_part] = place.history(step.layer + m_part, false);
-      if (m_part == 0) producers[chain_layers] = place.producer(step.in);
-    }
-    place.block.team_barrier();
+    const Notes& notes = take_notes();
 
     for (int b = place.begin + m_part; b - m_part < place.end; b += lanes) {
       const bool present = m_channel < r && b < place.end;
@@ -125,7 +116,7 @@ class Chain {
         const int own =
             is_x ? step.in + m_channel : step.addend + 2 * (k / 2 * r + m_channel) + k % 2;
         slots[k] = present && (is_x || k / 2 < step.rows) ? place.slot(b, own) : -1;
-        from[k] = slots[k] >= 0 ? producers[k / 2] : -1;
+        from[k] = slots[k] >= 0 ? notes.producers[k / 2] : -1;
       }
       const bool ok = context.box.get(place.block, slots, from, values);
       float own_x = x[m_part * pitch + m_channel] = values[2 * chain_layers];
@@ -137,7 +128,7 @@ class Chain {
                                  values[2 * l + 1] + times_four(m_gain[l], x));
         h[m_part * pitch + m_channel] = gated;
         if (present) place.put(b, step.gated + l * r + m_channel, gated);
-        if (present) histories[l][b * context.history_size + m_channel] = own_x;
+        if (present) notes.histories[l][b * context.history_size + m_channel] = own_x;
         own_x += packed(l, 3)[m_channel];
         place.block.team_barrier();
         own_x += times_four(m_residual[l], h);
@@ -153,6 +144,26 @@ class Chain {
   using Part = RowPart<chain_channels / lanes>;
   /// Between the vectors of two utterances in scratch, so that their lanes use different banks.
   static constexpr int pitch = chain_channels + 8;
+
+  /// What a lane would otherwise keep in registers, of which it has none to spare.
+  struct Notes {
+    /// Of each layer's dilated sums, and then of x.
+    int producers[chain_layers + 1];
+    float* histories[chain_layers];
+  };
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const Notes& take_notes() const {
+    const Step& step = m_place.step;
+    Notes& notes = *m_place.block.template scratch<Notes>(1);
+    if (m_channel == 0 && m_part < step.rows) {
+      notes.producers[m_part] =
+          m_place.producer(step.addend + 2 * m_part * m_place.context.residual);
+      notes.histories[m_part] = m_place.history(step.layer + m_part, false);
+      if (m_part == 0) notes.producers[chain_layers] = m_place.producer(step.in);
+    }
+    m_place.block.team_barrier();
+    return notes;
+  }
 
   /// A layer's filter, gain and residual weights, and as the fourth its bias.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const float* packed(int layer, int matrix) const {

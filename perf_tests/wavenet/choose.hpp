@@ -20,10 +20,15 @@ KOKKOS_FORCEINLINE_FUNCTION int pick_among(const float* logits, int classes, flo
   const int begin = lane * share;
   float running[Most];
   float most = lowest;
-  for (int i = 0; i < share; ++i) {
-    running[i] = begin + i < classes ? logits[begin + i] : lowest;
-    most = Kokkos::fmax(most, running[i]);
+  if (Most == 8 && classes == Most * Lanes::size) {
+    // Two wide loads, which have no conflicts between the banks of scratch.
+    const auto* const wide = reinterpret_cast<const Four*>(logits + begin);
+    const Four both[] = {wide[0], wide[1]};
+    for (int i = 0; i < 8; ++i) running[i] = both[i / 4].of[i % 4];
+  } else {
+    for (int i = 0; i < share; ++i) running[i] = begin + i < classes ? logits[begin + i] : lowest;
   }
+  for (int i = 0; i < share; ++i) most = Kokkos::fmax(most, running[i]);
   most = Lanes::reduce(most, [](float left, float right) { return Kokkos::fmax(left, right); });
   float own = 0;
   for (int i = 0; i < share; ++i) running[i] = own += fast_exp(running[i] - most);

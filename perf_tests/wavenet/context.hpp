@@ -11,7 +11,8 @@
 namespace Seira::WaveNet {
 
 KOKKOS_FORCEINLINE_FUNCTION float fast_tanh(float x) {
-  return 1 - 2 * fast_reciprocal(fast_exp(2 * x) + 1);
+  const float grown = fast_exp(x);
+  return 1 - 2 * fast_reciprocal(grown * grown + 1);
 }
 
 KOKKOS_FORCEINLINE_FUNCTION float gate(float filter, float gain) {

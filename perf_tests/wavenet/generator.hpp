@@ -144,17 +144,18 @@ class Generator {
   static constexpr int longest_pipeline = 8;
   static constexpr int together = team_threads / chain_channels;
 
-  /// A block with chains fills a multiprocessor. So there are only as many groups as can have all
-  /// their steps resident at once; a further one would have to wait for a whole sample.
+  /// A block with chains fills a multiprocessor, but is busy for only a part of a sample. So there
+  /// are groups for twice the blocks that fit at once. More would wait for each other, and fewer
+  /// would make each group's pipeline outlast a sample.
   [[nodiscard]] int size_of_groups(const Shape& shape, std::int64_t steps, int batch) const {
     const bool fits = together * std::max(shape.skip, shape.classes) <= Shape::max_channels;
     if (!m_chains || !fits) return longest_pipeline;
     constexpr int threads_a_multiprocessor = 2048;
-    const auto groups = static_cast<int>(
-        std::max<std::int64_t>(1, Exec().concurrency() / threads_a_multiprocessor / steps));
-    if (getenv("GS")) return atoi(getenv("GS"));
-    const int size = (batch - 1) / groups + 1;
-    return size <= longest_pipeline ? size : (size + together - 1) / together * together;
+    const std::int64_t groups =
+        std::max<std::int64_t>(1, 2 * (Exec().concurrency() / threads_a_multiprocessor) / steps);
+    const auto size = static_cast<int>((batch - 1) / groups + 1);
+    return size <= longest_pipeline ? std::max(size, together)
+                                    : (size + together - 1) / together * together;
   }
 
   template <class View>

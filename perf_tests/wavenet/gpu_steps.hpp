@@ -54,8 +54,8 @@ KOKKOS_FORCEINLINE_FUNCTION void sum_each_over(int lanes, float (&values)[Count]
   }
 }
 
-/// Some rows of a product. `Special` is the step's kind if that is `Hidden` or `Logits`. A pass takes
-/// `Together` utterances, which share one trip to the mailbox and one barrier.
+/// Some rows of a product. `Special` is the step's kind if that is `Hidden` or `Logits`. A pass
+/// takes `Together` utterances, which share one trip to the mailbox and one barrier.
 template <class Exec, int Together, Kind Special = Kind::Linear>
 class Product {
  public:
@@ -119,7 +119,8 @@ class Product {
 
  private:
   using Part = RowPart<panel>;
-  /// For each utterance a thread fetches one input, and a row's first thread also what the row adds.
+  /// For each utterance a thread fetches one input, and a row's first thread also what the row
+  /// adds.
   static constexpr int fetched = Special == Kind::Logits ? most_shares : 2;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool is(Kind kind) const {
@@ -135,25 +136,29 @@ class Product {
   }
 
   /// A `Dilated` step's inputs are all in memory.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool recall(int first, float* in, float (&addends)[Together]) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool recall(int first, float* in,
+                                                        float (&addends)[Together]) const {
     SEIRA_UNROLL
     for (int n = 0; n < Together; ++n) {
       if (m_head && present(first, n)) addends[n] = m_place.conditioning(first + n, m_row);
     }
     for (int i = m_thread; i < m_step.columns; i += team_threads) {
       SEIRA_UNROLL
-      for (int n = 0; n < Together; ++n) in[n * m_width + i] = history(first + (present(first, n) ? n : 0))[i];
+      for (int n = 0; n < Together; ++n)
+        in[n * m_width + i] = history(first + (present(first, n) ? n : 0))[i];
     }
     return true;
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool receive(int first, float* in, float (&addends)[Together]) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool receive(int first, float* in,
+                                                         float (&addends)[Together]) const {
     int slots[fetched * Together];
     int producers[fetched * Together];
     float values[fetched * Together] = {};
     SEIRA_UNROLL
     for (int k = 0; k < fetched * Together; ++k) {
-      slots[k] = present(first, k / fetched) ? m_place.slot(first + k / fetched, m_own[k % fetched]) : -1;
+      slots[k] =
+          present(first, k / fetched) ? m_place.slot(first + k / fetched, m_own[k % fetched]) : -1;
       producers[k] = m_producers[k % fetched];
     }
     bool ok = m_place.context.box.get(m_place.block, slots, producers, values);
@@ -182,32 +187,39 @@ class Product {
       sums[n] = m_weights.template times<Exec, Pooled>(in + n * m_width, m_lanes, m_bias + sums[n]);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void send(int first, const float* in, const float (&sums)[Together]) const {
+  KOKKOS_FORCEINLINE_FUNCTION void send(int first, const float* in,
+                                        const float (&sums)[Together]) const {
     SEIRA_UNROLL
     for (int n = 0; n < Together; ++n) {
       if (!present(first, n)) continue;
       if (!is(Kind::Gate)) {
-        if (m_head) m_place.put(first + n, m_step.out + m_row, is(Kind::Relu) ? Kokkos::max(sums[n], 0.0F) : sums[n]);
+        if (m_head)
+          m_place.put(first + n, m_step.out + m_row,
+                      is(Kind::Relu) ? Kokkos::max(sums[n], 0.0F) : sums[n]);
         continue;
       }
       const float gain = Subgroup<Exec>::shuffle_down(sums[n], m_lanes);
-      if (m_head && m_row % 2 == 0) m_place.put(first + n, m_step.out + m_row / 2, gate(sums[n], gain));
+      if (m_head && m_row % 2 == 0)
+        m_place.put(first + n, m_step.out + m_row / 2, gate(sums[n], gain));
       for (int i = m_thread; m_step.first_row == 0 && i < m_step.columns; i += team_threads)
         history(first + n)[i] = in[n * m_width + i];
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void send_share(int first, float* skip, float (&sums)[Together]) const {
+  KOKKOS_FORCEINLINE_FUNCTION void send_share(int first, float* skip,
+                                              float (&sums)[Together]) const {
     SEIRA_UNROLL
     for (int n = 0; n < Together; ++n) {
       if (m_head) skip[n * panel + m_row] = Kokkos::max(sums[n], 0.0F);
     }
     m_place.block.team_barrier();
     SEIRA_UNROLL
-    for (int n = 0; n < Together; ++n) sums[n] = m_share.template times<Exec, 4>(skip + n * panel, 1, m_share_bias);
+    for (int n = 0; n < Together; ++n)
+      sums[n] = m_share.template times<Exec, 4>(skip + n * panel, 1, m_share_bias);
     SEIRA_UNROLL
     for (int n = 0; n < Together; ++n) {
-      if (present(first, n) && m_thread < m_place.context.classes) m_place.put(first + n, m_step.out + m_thread, sums[n]);
+      if (present(first, n) && m_thread < m_place.context.classes)
+        m_place.put(first + n, m_step.out + m_thread, sums[n]);
     }
   }
 

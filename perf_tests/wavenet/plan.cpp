@@ -109,8 +109,9 @@ class Planner {
   /// Cuts a product into panels of rows.
   void add_product(const Step& whole, const Source& source) {
     const bool shares = whole.kind == Kind::Hidden;
-    const int lanes = shares ? most_shares
-                             : static_cast<int>(std::bit_ceil<unsigned>((whole.columns + panel - 1) / panel));
+    const int lanes =
+        shares ? most_shares
+               : static_cast<int>(std::bit_ceil<unsigned>((whole.columns + panel - 1) / panel));
     const int most = m_gpu ? team_threads / lanes : panel;
     const int rows_an_output = whole.kind == Kind::Gate ? 2 : 1;
     for (int first = 0; first < whole.rows; first += most) {
@@ -207,7 +208,9 @@ class Planner {
   /// is a slot.
   void add_skip(int first, int end, int shares) {
     const int out = shares >= 0 ? shares : slots(m_model.shape.skip);
-    add_product({.kind = shares >= 0 ? Kind::Hidden : end == m_layers ? Kind::Relu : Kind::Linear,
+    add_product({.kind = shares >= 0       ? Kind::Hidden
+                         : end == m_layers ? Kind::Relu
+                                           : Kind::Linear,
                  .rows = m_model.shape.skip,
                  .columns = (end - first) * m_r,
                  .in = m_h + first * m_r,

@@ -18,7 +18,8 @@ inline constexpr int panel = 64;
 inline constexpr int chain_layers = 4;
 inline constexpr int chain_channels = 64;
 
-/// `Hidden` and `Logits` save a hop, in a model with chains whose S and A are at most `team_threads`.
+/// `Hidden` and `Logits` save a hop, in a model with chains whose S and A are at most
+/// `team_threads`.
 inline constexpr int most_shares = team_threads / panel;
 
 /// The rows whose GPU threads pool their work, all within 32 lanes.
@@ -31,7 +32,7 @@ enum class Kind : std::uint8_t {
   Gate,     ///< rows of that + Wcur x, in pairs, through tanh and sigmoid
   Linear,
   Relu,
-  Chain,  ///< `Gate` and the residual for several whole layers
+  Chain,   ///< `Gate` and the residual for several whole layers
   Hidden,  ///< `panel` rows of the last skip sum, and then their share of every row of W1
   Logits,  ///< rows of W2, whose input is the sum of those shares
 };

@@ -25,6 +25,16 @@ int rows_of_a_tile(const TileRule& rule, int rows, std::size_t sweeps) {
   return std::min(rule.rows, round_up(tiles_over(rows, tiles), cpu_vector_rows));
 }
 
+int depth_of_a_tile(const TileRule& rule, int length, int tiles, int sweeps) {
+  // With two tiles along the length, the next ones can start while the second runs.
+  if (rule.bundle > 0) return std::clamp(tiles_over(length, 2), rule.depth / 4, rule.depth);
+  if (rule.teams == 0 || tiles == 1 || std::int64_t{tiles} * sweeps <= rule.teams)
+    return std::max(length, 1);
+  // A piece must last until all teams have started on theirs.
+  const int shortest = std::max(shortest_piece, rule.lag * tiles_over(rule.teams, sweeps));
+  return std::max(1, tiles_over(length, std::max(1, length / shortest)));
+}
+
 }  // namespace
 
 void SweepList::add(int rank, const std::int64_t* extents, const bool* reversed, const Call& call) {
@@ -59,25 +69,25 @@ SweepPlan plan_sweeps(const SweepList& list, const TileRule& rule, const Call& c
     const auto [rows, columns, length] = extents;
     const int tile_rows = rows_of_a_tile(rule, rows, list.corners.size());
     const int odd_rows = rows - rows % rule.row_multiple;
-    const int depth = rule.bundle > 0 ? rule.depth : std::max(length, 1);
     // An empty box has one tile too, which writes the result of its reduction.
     const int down = std::max(1, tiles_over(odd_rows, tile_rows) + (odd_rows < rows ? 1 : 0));
     const int across = std::max(1, tiles_over(columns, rule.columns));
+    const int depth = depth_of_a_tile(rule, length, down, sweeps);
     const int deep = std::max(1, tiles_over(length, depth));
-    const SweepGroup& group = plan.groups.emplace_back(
-        SweepGroup{.extents = {rows, columns, length},
-                   .tile_size = {tile_rows, rule.columns, depth},
-                   .tiles = {down, across, deep},
-                   .odd_rows = odd_rows,
-                   .first_sweep = first_sweep,
-                   .sweeps = sweeps,
-                   .members = tiles_over(sweeps, std::max(rule.bundle, 1)),
-                   .first_block = static_cast<std::uint32_t>(plan.blocks),
-                   .first_slot = plan.slots,
-                   .face_slots = {down > 1 ? std::int64_t{columns} * length : 0,
-                                  across > 1 ? std::int64_t{rows} * length : 0,
-                                  deep > 1 ? std::int64_t{rows} * columns : 0},
-                   .first_partial = plan.partials});
+    const SweepGroup& group = plan.groups.emplace_back(SweepGroup{
+        .extents = {rows, columns, length},
+        .tile_size = {tile_rows, rule.columns, depth},
+        .tiles = {down, across, deep},
+        .odd_rows = odd_rows,
+        .first_sweep = first_sweep,
+        .sweeps = sweeps,
+        .members = tiles_over(sweeps, std::max(rule.bundle, 1)),
+        .first_block = static_cast<std::uint32_t>(plan.blocks),
+        .first_slot = plan.slots,
+        .face_slots = {down > 1 ? std::int64_t{columns} * length : 0,
+                       across > 1 ? std::int64_t{rows} * length : 0,
+                       deep > 1 ? std::int64_t{rows} * (rule.bundle > 0 ? columns : 2) : 0},
+        .first_partial = plan.partials});
     first_sweep += sweeps;
 
     // A bundle has a block on every diagonal for each line of tiles along the longest axis.

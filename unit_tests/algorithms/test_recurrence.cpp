@@ -40,9 +40,34 @@ SEIRA_TEST(Recurrences, RandomBatchesOfSmallAndLargeValues) {
     DigestedBoxes<2, Digest<std::uint64_t, 4>>(from_corners<2>(planes, corners))
         .expect_by_launch(a);
     DigestedBoxes<2, Digest<std::uint8_t, 3>>(from_corners<2>(planes, corners)).expect_by_launch(a);
-    DigestedBoxes<3, Digest<std::uint64_t, 4>>(from_corners<3>(solids, corners)).expect_by_launch(a);
+    DigestedBoxes<3, Digest<std::uint64_t, 4>>(from_corners<3>(solids, corners))
+        .expect_by_launch(a);
     DigestedBoxes<3, Digest<unsigned, 32>>(from_corners<3>(solids, corners)).expect_by_launch(a);
   }
+}
+
+/// Each value is its cell's distance from the corner, if all three neighbours have theirs.
+struct Diagonals {
+  [[nodiscard]] KOKKOS_FUNCTION int boundary(SweepCell cell) const {
+    return 775 - cell.i + cell.j + 1;
+  }
+  KOKKOS_FUNCTION int operator()(SweepCell /*cell*/, int up, int left, int diagonal) const {
+    return up + left - diagonal;
+  }
+  KOKKOS_FUNCTION void reduce(SweepCell /*cell*/, int value, double& sum) const { sum += value; }
+};
+
+/// A GPU cuts these along their length too.
+SEIRA_TEST(Recurrences, MoreLongBoxesThanTeams) {
+  if (!on_gpu<Exec>) GTEST_SKIP() << "needs a GPU";
+  const std::vector boxes(200, SweepBox<2>{{775, 4500}, {true, false}});
+  const Vector<Exec, double> sums("sums", boxes.size());
+  const auto a = busy_instance<Exec>();
+  recurrence(a, "long", boxes, Diagonals(), sums);
+  a.fence();
+  double expected = 0;
+  for (int n = 0; n < 775 * 4500; ++n) expected += n / 4500 + n % 4500 + 2;
+  EXPECT_THAT(to_vector(sums), Each(expected));
 }
 
 SEIRA_TEST(Recurrences, AStageInALoopEqualsItsLaunches) {
@@ -113,7 +138,10 @@ SEIRA_TEST(Recurrences, BadArgumentsAreErrors) {
   const Kokkos::Sum<float, typename Exec::memory_space> reducer(variable);
   EXPECT_THAT(error_of([&] { recurrence(a, "r", good, Averages(), reducer); }),
               HasSubstr("refers to a variable"));
-  EXPECT_THAT(error_of([&] { recurrence(a, "r", good, Averages(), Kokkos::View<float, typename Exec::memory_space>()); }),
+  EXPECT_THAT(error_of([&] {
+                recurrence(a, "r", good, Averages(),
+                           Kokkos::View<float, typename Exec::memory_space>());
+              }),
               HasSubstr("has not been allocated"));
   const std::vector huge{SweepBox<3>{{1 << 30, 1 << 30, 1}}};
   const Vector<Exec, std::uint64_t> one("one", 1);

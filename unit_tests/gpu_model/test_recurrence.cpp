@@ -20,6 +20,13 @@ TEST(Recurrences, RaggedBoxesByLaunchAndAsAStage) {
   on_schedules(2, [&](const Instance<Gpu>& a) { solid.expect_as_stage(a, fused); });
 }
 
+/// The model has few multiprocessors, so these boxes are cut along their length too.
+TEST(Recurrences, MoreTilesThanTeams) {
+  const DigestedBoxes<2, Digest<unsigned, 3>> plane(
+      from_corners<2>({{Lanes::size * 24 + 7, 4200}}, 2));
+  on_schedules(1, [&](const Instance<Gpu>& a) { plane.expect_by_launch(a); });
+}
+
 /// A body whose value, input and result all have `Words` words.
 template <int Words>
 struct Wide {
@@ -46,7 +53,8 @@ void expect_path_lengths(const Instance<Gpu>& a, const std::array<int, Rank>& ex
   a.fence();
   const double cells = std::reduce(extents.begin(), extents.end(), 1, std::multiplies());
   const double mean = 1 + (std::reduce(extents.begin(), extents.end()) - Rank) / 2.0;
-  EXPECT_EQ((*sum.data())[Words - 1], cells * mean) << Words << " words in " << Rank << " dimensions";
+  EXPECT_EQ((*sum.data())[Words - 1], cells * mean)
+      << Words << " words in " << Rank << " dimensions";
 }
 
 TEST(Recurrences, EachSizeOfValueHasTilesThatFit) {

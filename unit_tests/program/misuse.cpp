@@ -17,7 +17,9 @@ struct TakesInt {
 template <class Returned>
 struct KeepsNothing {
   [[nodiscard]] KOKKOS_FUNCTION int boundary(Seira::SweepCell /*cell*/) const { return 0; }
-  KOKKOS_FUNCTION Returned operator()(Seira::SweepCell /*cell*/, int up, int /*left*/) const { return up; }
+  KOKKOS_FUNCTION Returned operator()(Seira::SweepCell /*cell*/, int up, int /*left*/) const {
+    return up;
+  }
 };
 
 struct ReducesCopies : KeepsNothing<int> {

@@ -14,7 +14,8 @@ namespace Seira {
 ///
 /// - `T boundary(SweepCell)`: the value of a cell just outside the box, on its upstream side.
 /// - `T operator()(SweepCell, T, T, T)`: a cell's value from those of its upstream neighbours along
-///   i, j and k. In two dimensions the third is the diagonal neighbour, and without `load` may be left out.
+///   i, j and k. In two dimensions the third is the diagonal neighbour, and without `load` may be
+///   left out.
 /// - `Input load(SweepCell)`, optional: a cell's data, which `operator()` then takes last.
 /// - `void store(SweepCell, T)`, optional: called once for each cell. It alone may write to memory,
 ///   because Seira may call the others again with the same arguments.

@@ -16,6 +16,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -28,16 +29,16 @@ struct StreamKernel : Streams<Rule> {
   static constexpr std::size_t bytes = sizeof(typename Rule::Value);
   static constexpr std::size_t staged_bytes =
       bytes + (Rule::loads ? sizeof(typename Rule::Input) : 0);
-  static constexpr Trial s2 =
-      trial<decltype(Rule::body)>({rows_a_lane(bytes), steps_a_round(bytes), 4});
-  static constexpr Trial s3 =
-      trial<decltype(Rule::body)>({gpu_tile_side(staged_bytes), gpu_tile_steps(staged_bytes), 4});
-  static constexpr int lane_rows = s2.a;
-  static constexpr int side = s3.a;
-  using Strips = StripsOnGpu<Exec, Rule, lane_rows, s2.b>;
-  using OddStrip = StripsOnGpu<Exec, Rule, 1, s2.b>;
-  using Lines = LinesOnGpu<Exec, Rule, side, s3.b, s3.c == 4 ? gpu_square(staged_bytes) : s3.c / 10>;
-  using Bounds = Kokkos::LaunchBounds<(Rule::rank == 2 ? 160 : side * side) * (Rule::rank == 2 ? s2.c : s3.c % 10), 1>;
+  static constexpr int lane_rows = rows_a_lane(bytes);
+  static constexpr int side = gpu_tile_side(staged_bytes);
+  using Strips = StripsOnGpu<Exec, Rule, lane_rows, steps_a_round(bytes)>;
+  using OddStrip = StripsOnGpu<Exec, Rule, 1, steps_a_round(bytes)>;
+  using Lines = LinesOnGpu<Exec, Rule, side, gpu_tile_steps(staged_bytes)>;
+  static constexpr int most_threads = Rule::rank == 2 ? (most_strips + 1) * Subgroup<Exec>::size
+                                                      : side * side + Subgroup<Exec>::size;
+  using Bounds =
+      std::conditional_t<is_gpu<Exec>, RegistersFor<most_threads, teams_a_multiprocessor>,
+                         Kokkos::LaunchBounds<>>;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const OrderedMember<Exec>& block) const {
     const Tile tile(block, *this);
@@ -62,7 +63,13 @@ struct StreamKernel : Streams<Rule> {
       int strips = 1;
       for (const SweepList::Run& run : list.runs)
         strips = std::clamp((run.extents[0] - 1) / Strips::strip_rows + 1, strips, most_strips);
-      return {{strips * Strips::strip_rows, 1, lane_rows},
+      const int teams =
+          TeamLaunch<Exec>::multiprocessors(exec) * teams_a_multiprocessor * most_strips / strips;
+      return {{.rows = strips * Strips::strip_rows,
+               .columns = 1,
+               .row_multiple = lane_rows,
+               .teams = teams,
+               .lag = Strips::tile_lag(strips)},
               (strips + 1) * Subgroup<Exec>::size,
               Strips::scratch_bytes + Tile::scratch_bytes};
     }
@@ -152,7 +159,9 @@ class Recurrence : public ProgramPart {
     SweepPlan plan = plan_sweeps(m_list, shape.tiles, call);
     OrderedPolicy<Exec, FilledMailboxesOnly, typename Kernel::Bounds> policy(plan.blocks,
                                                                              shape.threads);
-    policy.set_max_teams(m_options.max_teams)
+    policy
+        .set_max_teams(shape.tiles.teams > 0 ? std::min(shape.tiles.teams, m_options.max_teams)
+                                             : m_options.max_teams)
         .set_scratch_size(0, Kokkos::PerTeam(shape.scratch_bytes));
 
     using Faces = Mailbox<typename Rule::Value>;
@@ -174,12 +183,15 @@ class Recurrence : public ProgramPart {
     using Kernel = BundleKernel<Exec, Rule>;
     SweepPlan plan = plan_sweeps(m_list, Kernel::tiles, call);
     using Patch = typename Kernel::Patch;
-    OrderedPolicy<Exec, Kokkos::LaunchBounds<std::max(256, Patch::threads), 1>> policy(plan.blocks, Patch::threads);
-    policy.set_max_teams(m_options.max_teams).set_scratch_size(0, Kokkos::PerTeam(Patch::scratch_bytes));
+    OrderedPolicy<Exec, Kokkos::LaunchBounds<std::max(256, Patch::threads), 1>> policy(
+        plan.blocks, Patch::threads);
+    policy.set_max_teams(m_options.max_teams)
+        .set_scratch_size(0, Kokkos::PerTeam(Patch::scratch_bytes));
     const std::int64_t partials = Rule::reduces ? plan.partials * Kernel::bundle : 0;
-    return OrderedWork{policy, Kernel{{m_rule, table(binding, std::move(plan.groups)),
-                                      binding.template allocate<typename Kernel::Slot>(plan.slots),
-                                      binding.template allocate<typename Rule::Partial>(partials)}}};
+    return OrderedWork{policy,
+                       Kernel{{m_rule, table(binding, std::move(plan.groups)),
+                               binding.template allocate<typename Kernel::Slot>(plan.slots),
+                               binding.template allocate<typename Rule::Partial>(partials)}}};
   }
 
   template <class Exec>

@@ -5,8 +5,8 @@
 //
 // A block takes a bundle of neighbouring sweeps through a small tile. Each lane of a GPU has one
 // sweep, and a CPU's thread loops over the bundle, so all loads and stores are to neighbouring
-// addresses. Each subgroup keeps a patch of the tile's plane in registers. It is one step behind the
-// subgroups of the patches before it, and finds their last row and column in scratch.
+// addresses. Each subgroup keeps a patch of the tile's plane in registers. It is one step behind
+// the subgroups of the patches before it, and finds their last row and column in scratch.
 //
 // There are so many blocks that a tile can wait for its upstream tiles as a whole. The faces
 // therefore need no mailbox, whose tags would double the traffic that bounds this kernel.
@@ -29,13 +29,14 @@ struct Bundles {
   using Value = typename Rule::Value;
 
   static constexpr int lanes = Subgroup<Exec>::size;
-  static constexpr BundleShape usual = bundle_shape(sizeof(Value), lanes);
-  static constexpr Trial tr = trial<decltype(Rule::body)>({usual.rows * 10 + usual.columns, usual.down * 10 + usual.across, bundle_tile_depth});
-  static constexpr BundleShape shape = {tr.a / 10, tr.a % 10, tr.b / 10, tr.b % 10};
+  static constexpr BundleShape shape = bundle_shape(sizeof(Value), lanes);
   /// The sweeps of one thread, and of one block.
   static constexpr int each = is_gpu<Exec> ? 1 : cpu_bundle;
   static constexpr int bundle = each * lanes;
-  static constexpr TileRule tiles = {.rows = shape.down * shape.rows, .columns = shape.across * shape.columns, .bundle = bundle, .depth = tr.c};
+  static constexpr TileRule tiles = {.rows = shape.down * shape.rows,
+                                     .columns = shape.across * shape.columns,
+                                     .bundle = bundle,
+                                     .depth = bundle_tile_depth};
 
   /// One cell of a face, for all sweeps of a bundle.
   using Slot = WordsApart<Value, bundle, 16>;
@@ -61,17 +62,22 @@ class BundlePatch {
 
  public:
   static constexpr int threads = down * across * Shared::lanes;
-  static constexpr std::size_t scratch_bytes = inner_cells == 0 ? 0 :
-      std::max(inner_cells * sizeof(Slot), threads * sizeof(Partial)) + std::max(alignof(Slot), alignof(Partial));
+  static constexpr std::size_t scratch_bytes =
+      inner_cells == 0 ? 0
+                       : std::max(inner_cells * sizeof(Slot), threads * sizeof(Partial)) +
+                             std::max(alignof(Slot), alignof(Partial));
 
   KOKKOS_FORCEINLINE_FUNCTION BundlePatch(const OrderedMember<Exec>& block, const Shared& shared,
-                                          const SweepGroup& group, int member, const int (&place)[3])
+                                          const SweepGroup& group, int member,
+                                          const int (&place)[3])
       : m_block(block),
         m_rule(shared.rule),
-        m_patch{block.team_rank() / Shared::lanes / across, block.team_rank() / Shared::lanes % across},
+        m_patch{block.team_rank() / Shared::lanes / across,
+                block.team_rank() / Shared::lanes % across},
         m_first(Subgroup<Exec>::lane() * each),
         m_count(Kokkos::min(int{each}, group.sweeps - member * bundle - m_first)) {
-    const int begin[3] = {(place[0] * down + m_patch[0]) * rows, (place[1] * across + m_patch[1]) * columns,
+    const int begin[3] = {(place[0] * down + m_patch[0]) * rows,
+                          (place[1] * across + m_patch[1]) * columns,
                           place[2] * group.tile_size[2]};
     const int most[3] = {rows, columns, group.tile_size[2]};
     Slot* next = shared.faces + group.slots_of(member);
@@ -82,12 +88,14 @@ class BundlePatch {
       m_feeds[axis] = place[axis] + 1 < group.tiles[axis];
       const int inner = axis == 1 ? 0 : 1;
       m_pitch[axis] = group.extents[inner];
-      const std::int64_t offset = std::int64_t{begin[axis == 2 ? 0 : 2]} * m_pitch[axis] + begin[inner];
+      const std::int64_t offset =
+          std::int64_t{begin[axis == 2 ? 0 : 2]} * m_pitch[axis] + begin[inner];
       m_face[axis] = next + (offset < group.face_slots[axis] ? offset : 0);
       next += group.face_slots[axis];
     }
     each_sweep([&](int n) {
-      m_frames[n] = shared.table.frame(group, group.first_sweep + member * bundle + m_first + n, begin);
+      m_frames[n] =
+          shared.table.frame(group, group.first_sweep + member * bundle + m_first + n, begin);
       m_totals[n] = m_rule.identity();
     });
     if constexpr (scratch_bytes > 0) m_scratch = block.template scratch<Slot>(0);
@@ -98,7 +106,8 @@ class BundlePatch {
     const bool is_whole = m_size[0] == rows && m_size[1] == columns;
     if (has_cells) {
       over(false, rows, columns, [&](int r, int c, int n) {
-        m_plane[r][c][n] = m_fed[2] ? on_face(2, r, c).get(m_first + n) : m_rule.boundary(cell(n, r, c, -1));
+        m_plane[r][c][n] =
+            m_fed[2] ? on_face(2, r, c).get(m_first + n) : m_rule.boundary(cell(n, r, c, -1));
       });
     }
     SEIRA_NO_UNROLL
@@ -115,7 +124,8 @@ class BundlePatch {
       }
     }
     if (has_cells && m_feeds[2])
-      over(false, rows, columns, [&](int r, int c, int n) { on_face(2, r, c).set(m_first + n, m_plane[r][c][n]); });
+      over(false, rows, columns,
+           [&](int r, int c, int n) { on_face(2, r, c).set(m_first + n, m_plane[r][c][n]); });
   }
 
   /// Partial results go along the length, then along the columns, and then down the rows. That
@@ -134,7 +144,8 @@ class BundlePatch {
       Partial total = m_totals[n];
       if (m_fed[2]) total = m_rule.joined(*own, total);
       if (m_fed[1] && !m_feeds[2]) total = m_rule.joined(own[-bundle], total);
-      if (m_fed[0] && !m_feeds[2] && !m_feeds[1]) total = m_rule.joined(own[-lines_a_row * bundle], total);
+      if (m_fed[0] && !m_feeds[2] && !m_feeds[1])
+        total = m_rule.joined(own[-lines_a_row * bundle], total);
       *own = total;
       if (!m_feeds[0] && !m_feeds[1] && !m_feeds[2]) m_rule.deliver(m_frames[n].sweep, total);
     });
@@ -149,16 +160,19 @@ class BundlePatch {
   /// Calls `f(row, column, n)` for the patch's first rows and columns, and each of the thread's
   /// sweeps. `whole` says that all of them are within the box.
   template <class F>
-  KOKKOS_FORCEINLINE_FUNCTION void over(bool whole, int row_count, int column_count, const F& f) const {
+  KOKKOS_FORCEINLINE_FUNCTION void over(bool whole, int row_count, int column_count,
+                                        const F& f) const {
     SEIRA_UNROLL
     for (int line = 0; line < rows * columns; ++line) {
       const int r = line / columns, c = line % columns;
-      if (r >= row_count || c >= column_count || !(whole || (r < m_size[0] && c < m_size[1]))) continue;
+      if (r >= row_count || c >= column_count || !(whole || (r < m_size[0] && c < m_size[1])))
+        continue;
       for (int n = 0; n < (each == 1 ? 1 : m_count); ++n) f(r, c, n);
     }
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION SweepCell cell(int n, int row, int column, int along) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION SweepCell cell(int n, int row, int column,
+                                                           int along) const {
     return m_frames[n].template cell<3>(row, column, along);
   }
 
@@ -182,7 +196,8 @@ class BundlePatch {
     for (int axis = 0; axis < (is_gpu<Exec> ? 2 : 0); ++axis) {
       if (m_patch[axis] > 0 || !m_fed[axis]) continue;
       const auto* const cells = reinterpret_cast<const char*>(&on_face(axis, along, 0));
-      for (int at = m_first * line_bytes; at < m_size[1 - axis] * int{sizeof(Slot)}; at += bundle * line_bytes)
+      for (int at = m_first * line_bytes; at < m_size[1 - axis] * int{sizeof(Slot)};
+           at += bundle * line_bytes)
         prefetch(cells + at);
     }
   }
@@ -190,42 +205,59 @@ class BundlePatch {
   /// All loads come first and the stores last, since no load can start before an earlier store.
   KOKKOS_FORCEINLINE_FUNCTION void advance(bool whole, int along) {
     typename Rule::Input inputs[rows][columns][each];
-    over(whole, rows, columns, [&](int r, int c, int n) { inputs[r][c][n] = m_rule.load(cell(n, r, c, along)); });
+    over(whole, rows, columns,
+         [&](int r, int c, int n) { inputs[r][c][n] = m_rule.load(cell(n, r, c, along)); });
     Value above[columns][each];
     if (down > 1 && m_patch[0] > 0) {
-      over(whole, 1, columns, [&](int, int c, int n) { above[c][n] = last_row_of(m_patch[0] - 1)[c].get(m_first + n); });
+      over(whole, 1, columns, [&](int, int c, int n) {
+        above[c][n] = last_row_of(m_patch[0] - 1)[c].get(m_first + n);
+      });
     } else if (m_fed[0]) {
-      over(whole, 1, columns, [&](int, int c, int n) { above[c][n] = on_face(0, along, c).get(m_first + n); });
+      over(whole, 1, columns,
+           [&](int, int c, int n) { above[c][n] = on_face(0, along, c).get(m_first + n); });
     } else {
-      over(whole, 1, columns, [&](int, int c, int n) { above[c][n] = m_rule.boundary(cell(n, -1, c, along)); });
+      over(whole, 1, columns,
+           [&](int, int c, int n) { above[c][n] = m_rule.boundary(cell(n, -1, c, along)); });
     }
     Value beside[rows][each];
     if (across > 1 && m_patch[1] > 0) {
-      over(whole, rows, 1, [&](int r, int, int n) { beside[r][n] = last_column_of(m_patch[1] - 1)[r].get(m_first + n); });
+      over(whole, rows, 1, [&](int r, int, int n) {
+        beside[r][n] = last_column_of(m_patch[1] - 1)[r].get(m_first + n);
+      });
     } else if (m_fed[1]) {
-      over(whole, rows, 1, [&](int r, int, int n) { beside[r][n] = on_face(1, along, r).get(m_first + n); });
+      over(whole, rows, 1,
+           [&](int r, int, int n) { beside[r][n] = on_face(1, along, r).get(m_first + n); });
     } else {
-      over(whole, rows, 1, [&](int r, int, int n) { beside[r][n] = m_rule.boundary(cell(n, r, -1, along)); });
+      over(whole, rows, 1,
+           [&](int r, int, int n) { beside[r][n] = m_rule.boundary(cell(n, r, -1, along)); });
     }
 
     over(whole, rows, columns, [&](int r, int c, int n) {
       Value& own = m_plane[r][c][n];
-      above[c][n] = beside[r][n] = own = m_rule.next(cell(n, r, c, along), above[c][n], beside[r][n], own, inputs[r][c][n]);
+      above[c][n] = beside[r][n] = own =
+          m_rule.next(cell(n, r, c, along), above[c][n], beside[r][n], own, inputs[r][c][n]);
       m_rule.reduce(cell(n, r, c, along), own, m_totals[n]);
     });
     if (m_patch[0] == down - 1 && m_feeds[0])
-      over(whole, 1, columns, [&](int, int c, int n) { on_face(0, along, c).set(m_first + n, above[c][n]); });
+      over(whole, 1, columns,
+           [&](int, int c, int n) { on_face(0, along, c).set(m_first + n, above[c][n]); });
     if (m_patch[1] == across - 1 && m_feeds[1])
-      over(whole, rows, 1, [&](int r, int, int n) { on_face(1, along, r).set(m_first + n, beside[r][n]); });
-    over(whole, rows, columns, [&](int r, int c, int n) { m_rule.store(cell(n, r, c, along), m_plane[r][c][n]); });
+      over(whole, rows, 1,
+           [&](int r, int, int n) { on_face(1, along, r).set(m_first + n, beside[r][n]); });
+    over(whole, rows, columns,
+         [&](int r, int c, int n) { m_rule.store(cell(n, r, c, along), m_plane[r][c][n]); });
   }
 
   /// No patch reads a cell here that is outside the box.
   KOKKOS_FORCEINLINE_FUNCTION void pass_on() const {
     if (m_patch[0] < down - 1)
-      over(true, 1, columns, [&](int, int c, int n) { last_row_of(m_patch[0])[c].set(m_first, m_plane[rows - 1][c][n]); });
+      over(true, 1, columns, [&](int, int c, int n) {
+        last_row_of(m_patch[0])[c].set(m_first, m_plane[rows - 1][c][n]);
+      });
     if (m_patch[1] < across - 1)
-      over(true, rows, 1, [&](int r, int, int n) { last_column_of(m_patch[1])[r].set(m_first, m_plane[r][columns - 1][n]); });
+      over(true, rows, 1, [&](int r, int, int n) {
+        last_column_of(m_patch[1])[r].set(m_first, m_plane[r][columns - 1][n]);
+      });
   }
 
   const OrderedMember<Exec>& m_block;
@@ -283,7 +315,8 @@ struct BundleKernel : Bundles<Exec, Rule> {
     Patch patch(block, *this, group, member, place);
     patch.sweep();
     if constexpr (Rule::reduces) {
-      const std::int64_t line = (std::int64_t{member} * group.tiles[0] + place[0]) * group.tiles[1] + place[1];
+      const std::int64_t line =
+          (std::int64_t{member} * group.tiles[0] + place[0]) * group.tiles[1] + place[1];
       patch.finish(this->partials + (group.first_partial + line) * this->bundle, group.tiles[1]);
     }
   }

@@ -7,8 +7,9 @@
 // cells of one row and column, and a "place" counts from the corner at which the sweep starts.
 //
 // Tiles pass values through faces. Face 0 lies between rows and has a line for each column, and
-// face 1 lies between columns and has a line for each row. A tile reads a cell of a face, and later
-// overwrites it for the next tile, so a sweep needs each face only once.
+// face 1 lies between columns and has a line for each row. Face 2 lies across the length. A tile
+// reads a cell of a face, and later overwrites it for the next tile, so a sweep needs each face
+// only once.
 
 #include <Seira/algorithms/sweep_box.hpp>
 #include <Seira/backend/device.hpp>
@@ -48,10 +49,14 @@ struct TileRule {
   int row_multiple = 1;
   /// If not 0, tiles get fewer rows where that shares the work evenly among so many threads.
   int threads = 0;
-  /// If not 0, a block takes a bundle of so many sweeps through a tile of this depth. Otherwise it
-  /// takes one sweep through the whole length.
+  /// If not 0, a block takes a bundle of so many sweeps. Otherwise it takes one sweep.
   int bundle = 0;
+  /// The most cells of a bundle's tile along the length.
   int depth = 0;
+  /// If not 0, the teams that a GPU runs at once, each `lag` cells behind the one before. A 2-D box
+  /// with more tiles than that is cut along its length too, so that no team is left without work.
+  int teams = 0;
+  int lag = 0;
 };
 
 /// A run of sweeps, cut into tiles. Its blocks go through the tiles, and for each tile through the

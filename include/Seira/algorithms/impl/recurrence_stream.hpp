@@ -2,8 +2,9 @@
 #pragma once
 
 // One block of a recurrence that streams. It takes a tile of rows and columns through the whole
-// length, and its faces pass through a mailbox cell by cell. So the next tile starts a few steps
-// after this one, rather than at its end. recurrence_plan.hpp explains the words.
+// length, or a long piece of it, and its faces pass through a mailbox cell by cell. So the next
+// tile starts a few steps after this one, rather than at its end. recurrence_plan.hpp explains the
+// words.
 
 #include <Seira/algorithms/impl/recurrence_plan.hpp>
 #include <Seira/ordered/mailbox.hpp>
@@ -38,34 +39,39 @@ class StreamedTile {
   /// Whether it has the rows that `TileRule::row_multiple` leaves over.
   bool is_odd = false;
 
-  /// Blocks go through the tiles row by row.
+  /// In three dimensions blocks go through the tiles row by row. In two they go through all rows
+  /// for each piece of the length, and face 2 takes the place of face 1.
   KOKKOS_FORCEINLINE_FUNCTION StreamedTile(const OrderedMember<Exec>& its_block,
                                            const Streams<Rule>& streams)
       : block(its_block), rule(streams.rule), m_streams(streams) {
+    constexpr bool flat = Rule::rank == 2;
     const auto index = static_cast<std::uint32_t>(block.index());
     const SweepGroup group = streams.table.group_of(index);
     const auto members = static_cast<std::uint32_t>(group.members);
-    const auto across = static_cast<std::uint32_t>(group.tiles[1]);
+    const auto inner = static_cast<std::uint32_t>(group.tiles[flat ? 0 : 1]);
     const std::uint32_t tile = (index - group.first_block) / members;
     const auto member = static_cast<int>((index - group.first_block) % members);
-    const int place[2] = {static_cast<int>(tile / across), static_cast<int>(tile % across)};
+    const int place[2] = {static_cast<int>(flat ? tile % inner : tile / inner),
+                          static_cast<int>(flat ? tile / inner : tile % inner)};
 
     const int row = place[0] * group.tile_size[0];
     is_odd = row >= group.odd_rows;
-    const int begin[3] = {is_odd ? group.odd_rows : row, place[1] * group.tile_size[1], 0};
+    const int begin[3] = {is_odd ? group.odd_rows : row, flat ? 0 : place[1] * group.tile_size[1],
+                          flat ? place[1] * group.tile_size[2] : 0};
     rows = Kokkos::min(group.tile_size[0], (is_odd ? group.extents[0] : group.odd_rows) - begin[0]);
     columns = Kokkos::min(group.tile_size[1], group.extents[1] - begin[1]);
-    length = group.extents[2];
+    length = Kokkos::min(group.tile_size[2], group.extents[2] - begin[2]);
     frame = streams.table.frame(group, group.first_sweep + member, begin);
 
     SEIRA_UNROLL
     for (int face = 0; face < 2; ++face) {
-      const std::int64_t back = std::int64_t{members} * (face == 0 ? across : 1);
+      const std::int64_t back = std::int64_t{members} * ((face == 0) != flat ? inner : 1);
       m_producer[face] = place[face] > 0 ? index - back : -1;
-      m_feeds[face] = place[face] + 1 < group.tiles[face];
-      m_first_slot[face] = group.slots_of(member) + face * group.face_slots[0] +
-                           std::int64_t{begin[1 - face]} * length;
+      m_feeds[face] = place[face] + 1 < group.tiles[face * (flat ? 2 : 1)];
     }
+    m_first_slot[0] = group.slots_of(member) + std::int64_t{begin[1]} * length + begin[2];
+    m_first_slot[1] =
+        group.slots_of(member) + group.face_slots[0] + std::int64_t{begin[0]} * (flat ? 2 : length);
     m_partial_slot = streams.first_partial + group.first_partial +
                      std::int64_t{member} * group.tiles[0] + place[0];
   }
@@ -93,6 +99,20 @@ class StreamedTile {
       m_streams.faces.put(block, slot(face, line, along), value);
   }
 
+  /// In two dimensions: the cell before a row's first, or with `above` the one above that cell.
+  /// Several threads may receive it, if a barrier lies between that and `leave_row`.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool enter_row(int row, bool above,
+                                                           Value& value) const {
+    if (m_producer[1] >= 0)
+      return m_streams.faces.get(block, m_first_slot[1] + 2 * row + above, m_producer[1], value);
+    value = rule.boundary(cell(row - above, 0, -1));
+    return true;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void leave_row(int row, bool above, Value value) const {
+    if (m_feeds[1]) m_streams.faces.put(block, m_first_slot[1] + 2 * row + above, value);
+  }
+
   /// Hands on the tile's part of the reduction, of which each thread of the team has a share.
   ///
   /// Partial results go along each row of tiles, and then down the last column. That order is
@@ -112,8 +132,8 @@ class StreamedTile {
     }
   }
 
-  /// What `finish` needs on a GPU, whose teams have at most eight subgroups.
-  static constexpr std::size_t scratch_bytes = Rule::reduces ? 9 * sizeof(Partial) : 0;
+  /// What `finish` needs on a GPU, whose teams have at most nine subgroups.
+  static constexpr std::size_t scratch_bytes = Rule::reduces ? 10 * sizeof(Partial) : 0;
 
  private:
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t slot(int face, int line, int along) const {

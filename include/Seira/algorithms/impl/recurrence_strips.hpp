@@ -40,7 +40,8 @@ class StripsOnGpu {
   /// two that the reader's round overlaps.
   static constexpr int ring = 4 * Steps;
   /// Aligned for the widest loads.
-  struct alignas(std::max(alignof(Value), std::min<std::size_t>(std::bit_ceil(sizeof(Value)), 16))) Slot {
+  struct alignas(std::max(alignof(Value),
+                          std::min<std::size_t>(std::bit_ceil(sizeof(Value)), 16))) Slot {
     Value value;
   };
   struct Scratch {
@@ -50,6 +51,8 @@ class StripsOnGpu {
 
  public:
   static constexpr int strip_rows = Lanes::size * Rows;
+  /// The columns by which a tile is behind the one above it, with the trip through the mailbox.
+  static constexpr int tile_lag(int strips) { return (lag * strips + 2) * Steps; }
   static constexpr std::size_t scratch_bytes = sizeof(Scratch) + alignof(Scratch);
 
   KOKKOS_FORCEINLINE_FUNCTION explicit StripsOnGpu(const Tile& tile)
@@ -64,22 +67,21 @@ class StripsOnGpu {
 
   /// False if the launch has failed. `partial` gains the thread's share of the reduction.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool run(Partial& partial) {
-    const Rule& rule = m_tile.rule;
     const bool has_rows = m_strip < m_strips;
     const bool is_courier = m_strip + 1 == m_tile.block.team_size() / Lanes::size;
-    if (has_rows) {
-      SEIRA_UNROLL
-      for (int r = 0; r < Rows; ++r) m_latest[r] = rule.boundary(m_tile.cell(m_row + r, 0, -1));
-      if constexpr (Rule::takes_three) m_diagonal = rule.boundary(m_tile.cell(m_row - 1, 0, -1));
-    }
+    bool ok = true;
+    SEIRA_UNROLL
+    for (int r = 0; r < Rows; ++r)
+      ok = ok && (!has_rows || m_tile.enter_row(m_row + r, false, m_latest[r]));
+    ok = ok && (!has_rows || !Rule::takes_three || m_tile.enter_row(m_row, true, m_diagonal));
     Partial own = partial;
     // The courier has one more round before the first, and one after the last.
     const int last = lag * (m_strips - 1) + (m_tile.length + m_last_lane - 1U) / Steps + 1;
     const int steady_end = has_rows ? m_tile.length - Steps : -1;
     const int end = has_rows ? m_tile.length + skew : 0;
-    bool ok = true;
     SEIRA_NO_UNROLL
-    for (int round = -1, first = (round - lag * m_strip) * Steps; round <= last; ++round, first += Steps) {
+    for (int round = -1, first = (round - lag * m_strip) * Steps; round <= last;
+         ++round, first += Steps) {
       if (first >= skew && first <= steady_end) {
         steps<true>(first, own);
       } else if (first >= 0 && first < end) {
@@ -89,7 +91,11 @@ class StripsOnGpu {
       }
       if (!m_tile.block.all(ok)) return false;
     }
-    if (!repeats()) partial = own;
+    if (!has_rows || repeats()) return true;
+    partial = own;
+    SEIRA_UNROLL
+    for (int r = 0; r < Rows; ++r) m_tile.leave_row(m_row + r, false, m_latest[r]);
+    m_tile.leave_row(m_row, true, m_diagonal);
     return true;
   }
 
@@ -120,7 +126,8 @@ class StripsOnGpu {
     const Rule& rule = m_tile.rule;
     const auto start = static_cast<unsigned>(first);
     const Slot* const in = m_scratch.edges[m_strip];
-    Slot* const out = m_scratch.edges[m_strip + 1] + start % ring;
+    // Without the shuffle, the compiler would work this out again for each step.
+    Slot* const out = m_scratch.edges[0] + Lanes::shuffle((m_strip + 1) * ring + start % ring, 0);
     const SweepFrame frame = m_tile.frame.from(m_row, 0, first - m_lane);
     Lanes::converge();
 
@@ -132,24 +139,27 @@ class StripsOnGpu {
       const int nearest = Kokkos::max(0, Kokkos::min(along, m_tile.length - 1));
       SEIRA_UNROLL
       for (int r = 0; r < Rows; ++r)
-        inputs[turn % 2][r] = rule.load(Steady ? frame.cell<2>(r, 0, turn) : m_tile.cell(m_row + r, 0, nearest));
+        inputs[turn % 2][r] =
+            rule.load(Steady ? frame.cell<2>(r, 0, turn) : m_tile.cell(m_row + r, 0, nearest));
     };
     load(0);
     SEIRA_UNROLL
     for (int turn = 0; turn < Steps; ++turn) {
-      const Value up = on_first_lane(above, Lanes::shuffle(m_latest[Rows - 1], (m_lane + skew) & skew));
+      const Value up =
+          on_first_lane(above, Lanes::shuffle(m_latest[Rows - 1], (m_lane + skew) & skew));
       if (turn + 1 < Steps) {
         above = (in + (start + skew + 1) % ring)[turn].value;
         load(turn + 1);
       }
       if (Steady || m_tile.within_length(first - m_lane + turn))
         column(frame.from(0, 0, turn), up, inputs[turn % 2], partial);
-      if (Lanes::lane() == skew) out[turn].value = m_latest[Rows - 1];
+      if (Lanes::lane() == skew) out[turn] = {m_latest[Rows - 1]};
     }
   }
 
   /// Chooses by a mask. With a condition, the compiler would load `first` only after the shuffle.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Value on_first_lane(Value first, Value otherwise) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Value on_first_lane(Value first,
+                                                                Value otherwise) const {
     constexpr int count = (sizeof(Value) + 3) / 4;
     std::uint32_t words[2][count] = {};
     memcpy(words[0], &first, sizeof(Value));
@@ -161,8 +171,8 @@ class StripsOnGpu {
   }
 
   /// The cells are stored last, since a store keeps the compiler from starting later loads.
-  KOKKOS_FORCEINLINE_FUNCTION void column(const SweepFrame& frame, Value up, const Input (&inputs)[Rows],
-                                          Partial& partial) {
+  KOKKOS_FORCEINLINE_FUNCTION void column(const SweepFrame& frame, Value up,
+                                          const Input (&inputs)[Rows], Partial& partial) {
     const Rule& rule = m_tile.rule;
     Value diagonal = m_diagonal;
     m_diagonal = up;

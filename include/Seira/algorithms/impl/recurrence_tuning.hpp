@@ -9,20 +9,22 @@
 namespace Seira::Impl {
 
 /// On a GPU in two dimensions: a lane's rows, and the steps between two barriers.
-constexpr int rows_a_lane(std::size_t bytes) { return bytes <= 16 ? 4 : bytes <= 48 ? 2 : 1; }
+constexpr int rows_a_lane(std::size_t bytes) { return bytes <= 16 ? 6 : bytes <= 48 ? 3 : 1; }
 constexpr int steps_a_round(std::size_t bytes) { return bytes <= 48 ? 16 : 8; }
 /// A multiprocessor has four schedulers, so more strips in a team would only share them.
 inline constexpr int most_strips = 4;
+/// So many such teams, or those of three dimensions, keep a multiprocessor busy. More would have
+/// too few registers.
+inline constexpr int teams_a_multiprocessor = 2;
+/// The fewest columns of a piece of a 2-D box, beside which a tile's first and last steps are few.
+inline constexpr int shortest_piece = 2048;
 
 /// On a GPU in three dimensions: the rows and columns of a tile, and the steps of a round. Here
 /// `bytes` includes a cell's input, and a round's cells must fit into scratch.
 constexpr int gpu_tile_side(std::size_t bytes) { return bytes <= 24 ? 16 : 8; }
 constexpr int gpu_tile_steps(std::size_t bytes) {
-  return bytes <= 16 ? 8 : bytes <= 96 ? 4 : bytes <= 192 ? 2 : 1;
+  return bytes <= 16 ? 8 : bytes <= 96 ? 4 : bytes <= 160 ? 2 : 1;
 }
-
-/// The side of the square of lines that a thread has there.
-constexpr int gpu_square(std::size_t bytes) { return bytes <= 24 ? 2 : 1; }
 
 /// Where each lane has a sweep: a subgroup's rows and columns, and the subgroups of a team.
 struct BundleShape {
@@ -44,7 +46,7 @@ constexpr BundleShape bundle_shape(std::size_t bytes, int lanes) {
   }
   return {rows, columns, 2, 1};
 }
-inline constexpr int bundle_tile_depth = 16;
+inline constexpr int bundle_tile_depth = 32;
 /// The sweeps that a CPU's thread takes together. They fill whole cache lines of the body's arrays.
 inline constexpr int cpu_bundle = 32;
 
@@ -59,16 +61,5 @@ constexpr int cpu_strip_rows(std::size_t bytes) {
 /// In three dimensions a CPU's tile has this many rows and columns, and advances by this length.
 inline constexpr int cpu_tile_side = 16;
 inline constexpr int cpu_tile_depth = 32;
-
-struct Trial {
-  int a, b, c;
-};
-template <class Body>
-constexpr Trial trial(Trial usual) {
-  if constexpr (requires { Body::shape; })
-    return Body::shape;
-  else
-    return usual;
-}
 
 }  // namespace Seira::Impl

@@ -22,8 +22,9 @@ struct alignas(16) TwoWords {
 /// word is as wide as the value's size allows, up to `Widest` bytes and at most 16.
 template <class Value, int Size, std::size_t Widest>
 class WordsApart {
-  using Word = std::tuple_element_t<std::countr_zero(sizeof(Value) | Widest | 16),
-                                    std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, TwoWords>>;
+  using Word = std::tuple_element_t<
+      std::countr_zero(sizeof(Value) | Widest | 16),
+      std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, TwoWords>>;
   static constexpr std::size_t count = sizeof(Value) / sizeof(Word);
 
  public:
@@ -36,7 +37,8 @@ class WordsApart {
 
  private:
   template <std::size_t... N>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Value get(int index, std::index_sequence<N...> /*each*/) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Value get(int index,
+                                                      std::index_sequence<N...> /*each*/) const {
     const Word words[] = {m_words[N][index]...};
     Value value;
     (memcpy(reinterpret_cast<char*>(&value) + N * sizeof(Word), words + N, sizeof(Word)), ...);
@@ -44,9 +46,11 @@ class WordsApart {
   }
 
   template <std::size_t... N>
-  KOKKOS_FORCEINLINE_FUNCTION void set(int index, const Value& value, std::index_sequence<N...> /*each*/) {
+  KOKKOS_FORCEINLINE_FUNCTION void set(int index, const Value& value,
+                                       std::index_sequence<N...> /*each*/) {
     Word words[count];
-    (memcpy(words + N, reinterpret_cast<const char*>(&value) + N * sizeof(Word), sizeof(Word)), ...);
+    (memcpy(words + N, reinterpret_cast<const char*>(&value) + N * sizeof(Word), sizeof(Word)),
+     ...);
     ((m_words[N][index] = words[N]), ...);
   }
 
