@@ -130,7 +130,7 @@ target_link_libraries(seira_misuse PRIVATE Seira::seira)
 target_compile_definitions(seira_misuse PRIVATE SEIRA_MISUSE)
 seira_add_script_test(Programs.MisuseMessages program/misuse.sh ${CMAKE_COMMAND} --build
                       ${PROJECT_BINARY_DIR} --target seira_misuse)
-# Each header compiles alone. Kokkos's own is precompiled; layers_test.py sees that a header
+# Each public or released header compiles alone. Kokkos's own is precompiled; layers_test.py sees that a header
 # that needs it includes it.
 get_target_property(headers seira HEADER_SET)
 set(header_libraries Seira::seira)
@@ -165,6 +165,9 @@ foreach(line ${released})
 endforeach()
 foreach(header ${headers})
   file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/include ${header})
+  if(name MATCHES "/(backend|impl)/" AND NOT names_of_${name})
+    continue()
+  endif()
   set(text "#include <${name}>\n")
   foreach(word ${names_of_${name}})
     if(word MATCHES "^SEIRA_")

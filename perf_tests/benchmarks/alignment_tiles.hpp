@@ -47,10 +47,10 @@ struct AlignmentTiles {
     const int columns = tile.extent(1);
     auto* above = scratch_of<Border>(team);
     Border* below = above + columns;
-    auto* const letters = reinterpret_cast<char*>(below + columns);
+    auto* const letters = reinterpret_cast<std::uint8_t*>(below + columns);
     for (int j = Lanes::lane(); j < columns; j += Lanes::size) {
       above[j] = borders(tile.begin[1] + j);
-      letters[j] = static_cast<char>(across(tile.begin[1] + j));
+      letters[j] = static_cast<std::uint8_t>(across(tile.begin[1] + j));
     }
     int most = 0;
     for (auto row = tile.begin[0]; row < tile.end[0]; row += strip) {
@@ -65,7 +65,7 @@ struct AlignmentTiles {
   }
 
   KOKKOS_FUNCTION int sweep_strip(std::int64_t row, int columns, const Border* above, Border* below,
-                                  const char* letters) const {
+                                  const std::uint8_t* letters) const {
     const int lane = Lanes::lane();
     Border* const left = &borders(across.size() + row);
     int& corner = borders(across.size() + down.size() + row / Rows).score;

@@ -111,7 +111,7 @@ void wavefront_of_tiles(benchmark::State& state) {
   const WavefrontOptions options{.team_size = Kernel::threads,
                                  .scratch_bytes = Kernel::scratch_bytes};
   const Extents<3> grid{side, side, side};
-  const Extents<3> tile{Kernel::size[0], Kernel::size[1], Kernel::size[2]};
+  const Extents<3> tile{Kernel::rows, Kernel::columns, Kernel::depth};
   const auto launch = [&](int octant) {
     wavefront(instance, "tiles", grid, tile, OctantOfTiles{kernel, octant}, options);
   };

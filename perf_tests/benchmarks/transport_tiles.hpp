@@ -80,7 +80,7 @@ struct TransportData {
 /// For one angle. A team sweeps a copy of the tile in scratch, with a thread for each line.
 template <int Side, int Depth>
 struct TileInScratch : TransportData {
-  static constexpr int size[] = {Side, Side, Depth};
+  static constexpr int rows = Side, columns = Side, depth = Depth;
   static constexpr int threads = on_gpu ? Side * Side : 1;
   static constexpr int row = Depth + 2, plane = row * (Side + 1);
   static constexpr std::size_t scratch_bytes = sizeof(double) * plane * (Side + 1);
@@ -129,8 +129,7 @@ struct TileInScratch : TransportData {
 /// For 32 angles. Each has a lane, which keeps a plane of the tile in registers.
 template <int Depth>
 struct LaneAnAngle : TransportData {
-  static constexpr int rows = 4, columns = 8, cells = rows * columns;
-  static constexpr int size[] = {rows, columns, Depth};
+  static constexpr int rows = 4, columns = 8, depth = Depth, cells = rows * columns;
   static constexpr int threads = 32;
   static constexpr std::size_t scratch_bytes = 0;
 
@@ -147,17 +146,17 @@ struct LaneAnAngle : TransportData {
 
     // Lane n also loads the source of cell n and adds its flux. Each plane loads for the next.
     double next[columns + rows + 1];
-    const auto load = [&](int depth) {
+    const auto load = [&](int along) {
       SEIRA_UNROLL
-      for (int n = 0; n < columns; ++n) next[n] = i > 0 ? face(sweep, 0, j + n, depth)[lane] : 0;
+      for (int n = 0; n < columns; ++n) next[n] = i > 0 ? face(sweep, 0, j + n, along)[lane] : 0;
       SEIRA_UNROLL
       for (int n = 0; n < rows; ++n)
-        next[columns + n] = j > 0 ? face(sweep, 1, i + n, depth)[lane] : 0;
+        next[columns + n] = j > 0 ? face(sweep, 1, i + n, along)[lane] : 0;
       next[columns + rows] =
-          source.data()[index(sweep, i + lane / columns, j + lane % columns, depth)];
+          source.data()[index(sweep, i + lane / columns, j + lane % columns, along)];
     };
     load(k);
-    for (int depth = k; depth < k + Depth; ++depth) {
+    for (int along = k; along < k + Depth; ++along) {
       double sums[cells];
       SEIRA_UNROLL
       for (int n = 0; n < cells; ++n) {
@@ -165,15 +164,15 @@ struct LaneAnAngle : TransportData {
             Lanes::shuffle(next[columns + rows], n), n < columns ? next[n] : plane[n - columns],
             n % columns == 0 ? next[columns + n / columns] : plane[n - 1], plane[n]);
       }
-      if (depth + 1 < k + Depth) load(depth + 1);
+      if (along + 1 < k + Depth) load(along + 1);
       SEIRA_UNROLL
       for (int n = 0; n < columns; ++n) {
-        if (i + rows < side) face(sweep, 0, j + n, depth)[lane] = plane[cells - columns + n];
+        if (i + rows < side) face(sweep, 0, j + n, along)[lane] = plane[cells - columns + n];
       }
       SEIRA_UNROLL
       for (int n = 0; n < rows; ++n) {
         if (j + columns < side)
-          face(sweep, 1, i + n, depth)[lane] = plane[n * columns + columns - 1];
+          face(sweep, 1, i + n, along)[lane] = plane[n * columns + columns - 1];
       }
       // In each round a lane keeps half of its cells and hands the others to its partner.
       SEIRA_UNROLL
@@ -183,7 +182,7 @@ struct LaneAnAngle : TransportData {
         const double low = sums[n % half], high = sums[n % half + half];
         sums[n % half] = (upper ? high : low) + Lanes::shuffle(upper ? low : high, lane ^ half);
       }
-      Kokkos::atomic_add(flux.data() + index(sweep, i + lane / columns, j + lane % columns, depth),
+      Kokkos::atomic_add(flux.data() + index(sweep, i + lane / columns, j + lane % columns, along),
                          sums[0] / (8 * threads));
     }
     if (k + Depth == side) return;

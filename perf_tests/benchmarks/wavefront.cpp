@@ -142,7 +142,7 @@ void sweep_seira(benchmark::State& state) {
 template <class Kernel>
 void sweep_by_launches(const Kernel& kernel) {
   const int sweeps = 8 * kernel.groups;
-  constexpr int rows = Kernel::size[0], columns = Kernel::size[1], depth = Kernel::size[2];
+  constexpr int rows = Kernel::rows, columns = Kernel::columns, depth = Kernel::depth;
   const int down = kernel.side / rows, across = kernel.side / columns, deep = kernel.side / depth;
   Kokkos::deep_copy(Exec(), kernel.flux, 0.0);
   Kokkos::TeamPolicy<Exec> policy(sweeps * across * deep, Kernel::threads);

@@ -15,8 +15,12 @@ KOKKOS_FORCEINLINE_FUNCTION float fast_tanh(float x) {
   return 1 - 2 * fast_reciprocal(grown * grown + 1);
 }
 
+/// tanh(filter) times sigmoid(gain), with one division. Above 10 the first is 1 in single
+/// precision.
 KOKKOS_FORCEINLINE_FUNCTION float gate(float filter, float gain) {
-  return fast_tanh(filter) * fast_reciprocal(1 + fast_exp(-gain));
+  const float grown = fast_exp(Kokkos::fmin(filter, 10.0F));
+  const float below = grown * grown + 1;
+  return (grown * grown - 1) * fast_reciprocal(below * fast_exp(-gain) + below);
 }
 
 /// Of a team: two buffers for the widest product.

@@ -65,9 +65,7 @@ SEIRA_TEST(Recurrences, MoreLongBoxesThanTeams) {
   const auto a = busy_instance<Exec>();
   recurrence(a, "long", boxes, Diagonals(), sums);
   a.fence();
-  double expected = 0;
-  for (int n = 0; n < 775 * 4500; ++n) expected += n / 4500 + n % 4500 + 2;
-  EXPECT_THAT(to_vector(sums), Each(expected));
+  EXPECT_THAT(to_vector(sums), Each(775.0 * 4500 * (776 + 4501) / 2.0));
 }
 
 SEIRA_TEST(Recurrences, AStageInALoopEqualsItsLaunches) {

@@ -28,6 +28,16 @@
 #define SEIRA_IMPL_HOST_CALLS_ALLOWED
 #endif
 
+/// Before a CPU's function whose loops gain from vectors. GCC then compiles it for AVX2 too, and
+/// the program takes that copy where it can run. Results do not change, since AVX2 has no fused
+/// multiply-add. ThreadSanitizer cannot run the code that chooses.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__AVX2__) && !defined(__clang__) && \
+    !defined(__NVCC__) && !defined(__NVCOMPILER) && !defined(__SANITIZE_THREAD__)
+#define SEIRA_IMPL_WIDE_VECTORS [[gnu::target_clones("avx2", "default")]]
+#else
+#define SEIRA_IMPL_WIDE_VECTORS
+#endif
+
 /// Its arguments, unless the compiler is making GPU code.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define SEIRA_IMPL_NOT_FOR_GPU(...)

@@ -33,9 +33,10 @@ struct StreamKernel : Streams<Rule> {
   static constexpr int side = gpu_tile_side(staged_bytes);
   using Strips = StripsOnGpu<Exec, Rule, lane_rows, steps_a_round(bytes)>;
   using OddStrip = StripsOnGpu<Exec, Rule, 1, steps_a_round(bytes)>;
-  using Lines = LinesOnGpu<Exec, Rule, side, gpu_tile_steps(staged_bytes)>;
-  static constexpr int most_threads = Rule::rank == 2 ? (most_strips + 1) * Subgroup<Exec>::size
-                                                      : side * side + Subgroup<Exec>::size;
+  using Lines =
+      LinesOnGpu<Exec, Rule, side, gpu_tile_steps(staged_bytes), gpu_square(staged_bytes)>;
+  static constexpr int most_threads =
+      Rule::rank == 2 ? (most_strips + 1) * Subgroup<Exec>::size : side * side;
   using Bounds =
       std::conditional_t<is_gpu<Exec>, RegistersFor<most_threads, teams_a_multiprocessor>,
                          Kokkos::LaunchBounds<>>;

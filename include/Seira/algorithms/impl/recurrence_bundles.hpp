@@ -132,7 +132,7 @@ class BundlePatch {
   /// order is fixed, so every run gives the same bits. `line` has those of this line of tiles.
   KOKKOS_FORCEINLINE_FUNCTION void finish(Partial* line, std::int64_t lines_a_row) {
     if constexpr (inner_cells > 0) {
-      Partial* const of_thread = m_block.template scratch<Partial>(0);
+      auto* const of_thread = m_block.template scratch<Partial>(0);
       if (m_count > 0) of_thread[m_block.team_rank()] = m_totals[0];
       m_block.team_barrier();
       if (m_block.team_rank() >= bundle) return;
@@ -165,8 +165,8 @@ class BundlePatch {
     SEIRA_UNROLL
     for (int line = 0; line < rows * columns; ++line) {
       const int r = line / columns, c = line % columns;
-      if (r >= row_count || c >= column_count || !(whole || (r < m_size[0] && c < m_size[1])))
-        continue;
+      const bool exists = whole || (r < m_size[0] && c < m_size[1]);
+      if (r >= row_count || c >= column_count || !exists) continue;
       for (int n = 0; n < (each == 1 ? 1 : m_count); ++n) f(r, c, n);
     }
   }

@@ -79,9 +79,11 @@ class TileOnCpu {
 
   /// `top` is where the antidiagonal crosses the tile's first row.
   template <int StepI, int StepJ>
-  static void diagonal(const Rule& __restrict its_rule, SweepCell top, int begin, int end,
-                       const Diagonal& __restrict older, const Diagonal& __restrict last,
-                       Diagonal& __restrict next, Partials& __restrict partials) {
+  SEIRA_IMPL_WIDE_VECTORS static void diagonal(const Rule& __restrict its_rule, SweepCell top,
+                                               int begin, int end, const Diagonal& __restrict older,
+                                               const Diagonal& __restrict last,
+                                               Diagonal& __restrict next,
+                                               Partials& __restrict partials) {
     for (int row = begin; row < end; ++row) {
       const SweepCell own{top.sweep, top.i + StepI * row, top.j - StepJ * row, 0};
       const int at = first_row + row;

@@ -51,7 +51,13 @@ concept HasLoad =
     requires { &Body::load; } || requires(Body& body, SweepCell cell) { body.load(cell); };
 
 template <class Body>
-concept HasAdjacentSweeps = Body::sweeps_are_adjacent;
+constexpr bool has_adjacent_sweeps() {
+  if constexpr (requires { Body::sweeps_are_adjacent; }) {
+    return Body::sweeps_are_adjacent;
+  } else {
+    return false;
+  }
+}
 
 struct NoInput {};
 
@@ -90,7 +96,7 @@ struct RecurrenceRule {
 
   static constexpr int rank = Rank;
   static constexpr bool loads = HasLoad<Body>;
-  static constexpr bool in_bundles = Rank == 3 && HasAdjacentSweeps<Body>;
+  static constexpr bool in_bundles = Rank == 3 && has_adjacent_sweeps<Body>();
   static constexpr bool stores = HasStore<Body, T>;
   static constexpr bool reduces = !std::same_as<Result, NoResult>;
   static constexpr bool takes_three =

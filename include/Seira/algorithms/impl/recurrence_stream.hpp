@@ -132,8 +132,8 @@ class StreamedTile {
     }
   }
 
-  /// What `finish` needs on a GPU, whose teams have at most nine subgroups.
-  static constexpr std::size_t scratch_bytes = Rule::reduces ? 10 * sizeof(Partial) : 0;
+  /// What `finish` needs on a GPU, whose teams have at most eight subgroups.
+  static constexpr std::size_t scratch_bytes = Rule::reduces ? 9 * sizeof(Partial) : 0;
 
  private:
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION std::int64_t slot(int face, int line, int along) const {
@@ -144,7 +144,7 @@ class StreamedTile {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Partial over_team(Partial total) const {
     using Lanes = Subgroup<Exec>;
     const int subgroups = block.team_size() / Lanes::size;
-    Partial* const each = block.template scratch<Partial>(subgroups);
+    auto* const each = block.template scratch<Partial>(subgroups);
     total = Lanes::reduce(total, [this](const Partial& left, const Partial& right) {
       return rule.joined(left, right);
     });

@@ -26,6 +26,9 @@ constexpr int gpu_tile_steps(std::size_t bytes) {
   return bytes <= 16 ? 8 : bytes <= 96 ? 4 : bytes <= 160 ? 2 : 1;
 }
 
+/// The side of the square of lines that a thread has there.
+constexpr int gpu_square(std::size_t bytes) { return bytes <= 24 ? 2 : 1; }
+
 /// Where each lane has a sweep: a subgroup's rows and columns, and the subgroups of a team.
 struct BundleShape {
   int rows, columns, down, across;
