@@ -42,6 +42,7 @@ class Chain {
     const int dilated = has_layer ? step.addend + 2 * (m_part * r + m_channel) : -1;
     // The first chain saves a hop by picking the sample too, unless that would hold up a pipeline.
     const bool picks = step.layer == 0 && place.end - place.begin == 1;
+    const int input = has_x && !picks ? step.in + m_channel : -1;
     float* const x = place.scratch(2 * chain_channels);
     float* const h = x + chain_channels;
     const Notes& notes = take_notes();
@@ -49,17 +50,13 @@ class Chain {
     if (picks) cache_embeddings(place, logits);
 
     for (int b = place.begin; b < place.end; ++b) {
-      // The sums come early. Few threads wait for x, and for it alone, so that they see it soonest.
-      float values[2] = {0, 0};
-      float first_x = 0;
+      float values[3] = {0, 0, 0};
       const int first = place.slot(b, dilated);
-      const int producer = has_layer ? notes.producers[m_part] : -1;
-      const bool ok = context.box.get(place.block, {first, has_layer ? first + 1 : -1},
-                                      {producer, producer}, values) &&
-                      (picks || thread >= r ||
-                       context.box.get(place.block, place.slot(b, step.in + thread),
-                                       notes.producers[chain_layers], first_x));
-      if (thread < chain_channels) x[thread] = first_x;
+      const int dilated_producer = has_layer ? notes.producers[m_part] : -1;
+      const bool ok = context.box.get(
+          place.block, {first, has_layer ? first + 1 : -1, place.slot(b, input)},
+          {dilated_producer, dilated_producer, notes.producers[chain_layers]}, values);
+      if (m_part == 0) x[m_channel] = values[2];
       if (!place.block.all(ok)) return;
       if (picks) {
         LastTwo last{};
