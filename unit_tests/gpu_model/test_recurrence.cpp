@@ -27,10 +27,13 @@ TEST(Recurrences, MoreTilesThanTeams) {
   on_schedules(1, [&](const Instance<Gpu>& a) { plane.expect_by_launch(a); });
 }
 
-/// A body whose value, input and result all have `Words` words.
-template <int Words>
+/// A body whose value and input have `Words` words, with the largest result.
+template <int Words, bool Adjacent>
 struct Wide {
+  static constexpr bool sweeps_are_adjacent = Adjacent;
   using T = Kokkos::Array<unsigned, Words>;
+  using Sum = Kokkos::Array<unsigned, 32>;
+
   static T of(unsigned last) {
     T made{};
     made[Words - 1] = last;
@@ -42,19 +45,19 @@ struct Wide {
   T operator()(SweepCell /*cell*/, T first, T second, T third, T input) const {
     return of(std::max({first[Words - 1], second[Words - 1], third[Words - 1]}) + input[Words - 1]);
   }
-  void reduce(SweepCell /*cell*/, T value, T& sum) const { join(sum, value); }
-  void join(T& sum, const T& more) const { sum[Words - 1] += more[Words - 1]; }
+  void reduce(SweepCell /*cell*/, T value, Sum& sum) const { sum[31] += value[Words - 1]; }
+  void join(Sum& sum, const Sum& more) const { sum[31] += more[31]; }
 };
 
-template <int Words, int Rank>
+template <int Words, int Rank, bool Adjacent = false>
 void expect_path_lengths(const Instance<Gpu>& a, const std::array<int, Rank>& extents) {
-  const Kokkos::View<typename Wide<Words>::T, Gpu::memory_space> sum("sum");
-  recurrence(a, "wide", SweepBox<Rank>{extents}, Wide<Words>(), sum);
+  using Body = Wide<Words, Adjacent>;
+  const Kokkos::View<typename Body::Sum, Gpu::memory_space> sum("sum");
+  recurrence(a, "wide", SweepBox<Rank>{extents}, Body(), sum);
   a.fence();
   const double cells = std::reduce(extents.begin(), extents.end(), 1, std::multiplies());
   const double mean = 1 + (std::reduce(extents.begin(), extents.end()) - Rank) / 2.0;
-  EXPECT_EQ((*sum.data())[Words - 1], cells * mean)
-      << Words << " words in " << Rank << " dimensions";
+  EXPECT_EQ((*sum.data())[31], cells * mean) << Words << " words in " << Rank << " dimensions";
 }
 
 TEST(Recurrences, EachSizeOfValueHasTilesThatFit) {
@@ -63,6 +66,8 @@ TEST(Recurrences, EachSizeOfValueHasTilesThatFit) {
     expect_path_lengths<12, 3>(a, {10, 9, 9});
     expect_path_lengths<32, 3>(a, {10, 9, 5});
     expect_path_lengths<32, 2>(a, {300, 70});
+    expect_path_lengths<2, 3, true>(a, {18, 9, 9});
+    expect_path_lengths<32, 3, true>(a, {5, 5, 9});
   });
 }
 

@@ -103,13 +103,13 @@ class Recurrence : public ProgramPart {
     if constexpr (Rule::reduces) {
       if (refers_to_scalar(result))
         call.fail("the reducer refers to a variable, but it must be made from a View");
+      if (!m_list.corners.empty() && result_as_view().data() == nullptr)
+        call.fail("the result is a View that is empty, or has not been allocated");
       if (result_as_view().size() != m_list.corners.size()) {
         call.fail("there are " + std::to_string(m_list.corners.size()) +
                   " boxes, but the result \"" + result_as_view().label() + "\" has " +
                   std::to_string(result_as_view().size()) + " elements");
       }
-      if (!m_list.corners.empty() && result_as_view().data() == nullptr)
-        call.fail("the result is a View that has not been allocated");
     }
   }
 

@@ -29,7 +29,8 @@ struct Bundles {
   using Value = typename Rule::Value;
 
   static constexpr int lanes = Subgroup<Exec>::size;
-  static constexpr BundleShape shape = bundle_shape(sizeof(Value), lanes);
+  static constexpr BundleShape shape =
+      bundle_shape(sizeof(Value), sizeof(typename Rule::Partial), lanes);
   /// The sweeps of one thread, and of one block.
   static constexpr int each = is_gpu<Exec> ? 1 : cpu_bundle;
   static constexpr int bundle = each * lanes;
@@ -66,6 +67,7 @@ class BundlePatch {
       inner_cells == 0 ? 0
                        : std::max(inner_cells * sizeof(Slot), threads * sizeof(Partial)) +
                              std::max(alignof(Slot), alignof(Partial));
+  static_assert(scratch_bytes <= 45 << 10, "every GPU has that much");
 
   KOKKOS_FORCEINLINE_FUNCTION BundlePatch(const OrderedMember<Exec>& block, const Shared& shared,
                                           const SweepGroup& group, int member,

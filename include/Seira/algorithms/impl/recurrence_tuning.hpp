@@ -39,13 +39,16 @@ struct BundleShape {
   }
 };
 
-/// The widest tile whose plane fits into the registers, and whose inner borders into scratch.
-constexpr BundleShape bundle_shape(std::size_t bytes, int lanes) {
+/// The widest tile whose plane fits into the registers, and whose inner borders and threads'
+/// results into scratch.
+constexpr BundleShape bundle_shape(std::size_t bytes, std::size_t result_bytes, int lanes) {
   if (lanes == 1) return {4, 8, 1, 1};
   const int rows = bytes <= 16 ? 4 : bytes <= 64 ? 2 : 1;
   const int columns = bytes <= 32 ? 4 : 2;
   for (const BundleShape shape : {BundleShape{rows, columns, 4, 2}, {rows, columns, 2, 2}}) {
-    if (shape.inner_cells() * lanes * bytes <= 40 << 10) return shape;
+    const std::size_t a_lane =
+        std::max(shape.inner_cells() * bytes, shape.down * shape.across * result_bytes);
+    if (lanes * a_lane <= 40 << 10) return shape;
   }
   return {rows, columns, 2, 1};
 }
