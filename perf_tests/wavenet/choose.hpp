@@ -21,7 +21,7 @@ KOKKOS_FORCEINLINE_FUNCTION int pick_among(const float* logits, int classes, flo
   float running[Most];
   float most = lowest;
   if (Most == 8 && classes == Most * Lanes::size) {
-    // Two wide loads, which have no conflicts between the banks of scratch.
+    // Two wide loads have fewer conflicts between the banks of scratch than eight narrow ones.
     const auto* const wide = reinterpret_cast<const Four*>(logits + begin);
     const Four both[] = {wide[0], wide[1]};
     for (int i = 0; i < 8; ++i) running[i] = both[i / 4].of[i % 4];
