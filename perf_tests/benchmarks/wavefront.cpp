@@ -35,7 +35,7 @@ Genomes read_genomes(std::int64_t pair) {
 }
 
 /// Pair 0 is the mitochondria under SEIRA_TEST_DATA, or else generated sequences of their length.
-/// Pair 1 is H. pylori. Its score is from the same serial loop, which takes minutes for it.
+/// Pair 1 is H. pylori. Its score is the known one, since a serial loop would take minutes.
 const Genomes& genomes(std::int64_t pair) {
   static std::map<std::int64_t, Genomes> known;
   if (!known.contains(pair)) known[pair] = read_genomes(pair);

@@ -92,6 +92,7 @@ class BundlePatch {
       m_pitch[axis] = group.extents[inner];
       const std::int64_t offset =
           std::int64_t{begin[axis == 2 ? 0 : 2]} * m_pitch[axis] + begin[inner];
+      // A face that does not exist is never used, but its pointer must stay within the memory.
       m_face[axis] = next + (offset < group.face_slots[axis] ? offset : 0);
       next += group.face_slots[axis];
     }
@@ -100,6 +101,7 @@ class BundlePatch {
           shared.table.frame(group, group.first_sweep + member * bundle + m_first + n, begin);
       m_totals[n] = m_rule.identity();
     });
+    // It reserves nothing, so that `finish` can use the same bytes for the threads' results.
     if constexpr (scratch_bytes > 0) m_scratch = block.template scratch<Slot>(0);
   }
 

@@ -3,8 +3,8 @@
 
 // One block of a recurrence that streams. It takes a tile of rows and columns through the whole
 // length, or a long piece of it, and its faces pass through a mailbox cell by cell. So the next
-// tile starts a few steps after this one, rather than at its end. recurrence_plan.hpp explains the
-// words.
+// tile starts soon after this one has started, rather than at its end. recurrence_plan.hpp defines
+// rows, columns, lines and faces.
 
 #include <Seira/algorithms/impl/recurrence_plan.hpp>
 #include <Seira/ordered/mailbox.hpp>

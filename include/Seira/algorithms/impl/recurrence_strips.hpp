@@ -46,6 +46,7 @@ class StripsOnGpu {
   };
   struct Scratch {
     Slot edges[most_strips + 1][ring];
+    /// The courier writes its early loads here, so that the compiler does not drop them.
     Input unused[Lanes::size];
   };
 
