@@ -5,6 +5,7 @@
 #include <Seira/program/impl/ordered_stage.hpp>
 
 #include <algorithm>
+#include <span>
 #include <string>
 
 namespace Seira::Impl {
@@ -119,6 +120,22 @@ SweepPlan plan_sweeps(const SweepList& list, const TileRule& rule, const Call& c
     plan.partials += std::int64_t{group.members} * down * (rule.bundle > 0 ? across : 1);
   }
   return plan;
+}
+
+std::optional<SweepTable> SweepTable::carrying(const SweepList& list, const SweepPlan& plan) {
+  if (plan.groups.size() != 1) return {};
+  constexpr int most_runs = sizeof(carried_corners);
+  const int length = tiles_over(plan.groups.front().sweeps, most_runs);
+  SweepTable table{.carried_group = plan.groups.front(),
+                   .sweeps_a_run = static_cast<unsigned>(length)};
+  std::span<const std::uint8_t> rest = list.corners;
+  for (int shift = 0; !rest.empty(); shift += 8) {
+    const auto run = rest.first(std::min<std::size_t>(length, rest.size()));
+    if (std::ranges::count(run, run.front()) != std::ssize(run)) return {};
+    table.carried_corners |= std::uint64_t{run.front()} << shift;
+    rest = rest.subspan(run.size());
+  }
+  return table;
 }
 
 }  // namespace Seira::Impl

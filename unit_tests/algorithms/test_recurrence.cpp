@@ -55,6 +55,18 @@ SEIRA_TEST(Recurrences, RandomBatchesOfSmallAndLargeValues) {
   }
 }
 
+/// Runs of one length travel with the kernel, even if the last is short. Other runs are copied.
+SEIRA_TEST(Recurrences, EqualBoxesWhoseCornersComeInRuns) {
+  const auto a = busy_instance<Exec>();
+  const auto octants = from_corners<3>({{9, 17, 5}}, 8);
+  for (const auto& [count, run] : {std::pair{72, 9}, {21, 3}, {20, 3}, {20, 5}, {16, 8}}) {
+    std::vector<SweepBox<3>> boxes(count, octants.front());
+    for (int box = 0; box < count; ++box) boxes[box] = octants[7 - box / run];
+    Solid(boxes).expect_by_launch(a);
+    Bundled(boxes).expect_by_launch(a);
+  }
+}
+
 /// Each value is its cell's distance from the corner, if all three neighbours have theirs.
 struct Diagonals {
   [[nodiscard]] KOKKOS_FUNCTION int boundary(SweepCell cell) const {

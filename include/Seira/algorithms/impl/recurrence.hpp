@@ -177,7 +177,7 @@ class Recurrence : public ProgramPart {
   [[nodiscard]] auto streams(Binding<Exec>& binding, const Call& call) const {
     using Kernel = StreamKernel<Exec, Rule>;
     const auto shape = Kernel::shape(InstanceAccess::exec(binding.instance), m_list);
-    SweepPlan plan = plan_sweeps(m_list, shape.tiles, call);
+    const SweepPlan plan = plan_sweeps(m_list, shape.tiles, call);
     OrderedPolicy<Exec, FilledMailboxesOnly, typename Kernel::Bounds> policy(plan.blocks,
                                                                              shape.threads);
     policy
@@ -195,15 +195,15 @@ class Recurrence : public ProgramPart {
         Rule::reduces ? Partials::shared(binding.instance, first_partial + plan.partials)
                       : Partials();
     return OrderedWork{
-        policy, Kernel{{m_rule, table(binding, std::move(plan.groups)),
-                        Faces::shared(binding.instance, plan.slots), partials, first_partial},
+        policy, Kernel{{m_rule, table(binding, plan), Faces::shared(binding.instance, plan.slots),
+                        partials, first_partial},
                        shape.is_thin}};
   }
 
   template <class Exec>
   [[nodiscard]] auto bundles(Binding<Exec>& binding, const Call& call) const {
     using Kernel = BundleKernel<Exec, Rule>;
-    SweepPlan plan = plan_sweeps(m_list, Kernel::tiles, call);
+    const SweepPlan plan = plan_sweeps(m_list, Kernel::tiles, call);
     using Patch = typename Kernel::Patch;
     OrderedPolicy<Exec, Kokkos::LaunchBounds<std::max(256, Patch::threads), 1>> policy(
         plan.blocks, Patch::threads);
@@ -211,22 +211,16 @@ class Recurrence : public ProgramPart {
         .set_scratch_size(0, Kokkos::PerTeam(Patch::scratch_bytes));
     const std::int64_t partials = Rule::reduces ? plan.partials * Kernel::bundle : 0;
     return OrderedWork{policy,
-                       Kernel{{m_rule, table(binding, std::move(plan.groups)),
+                       Kernel{{m_rule, table(binding, plan),
                                binding.template allocate<typename Kernel::Slot>(plan.slots),
                                binding.template allocate<typename Rule::Partial>(partials)}}};
   }
 
   template <class Exec>
-  [[nodiscard]] SweepTable table(Binding<Exec>& binding, std::vector<SweepGroup> groups) const {
-    const std::vector<std::uint8_t>& corners = m_list.corners;
-    const auto count = static_cast<int>(groups.size());
-    if (count != 1 || corners.size() > SweepTable::most_carried)
-      return {binding.share(std::move(groups)).for_kernels, binding.share(corners).for_kernels,
-              count};
-    SweepTable carried{.carried_group = groups.front()};
-    for (std::size_t sweep = 0; sweep < corners.size(); ++sweep)
-      carried.carried_corners |= std::uint64_t{corners[sweep]} << 8 * sweep;
-    return carried;
+  [[nodiscard]] SweepTable table(Binding<Exec>& binding, const SweepPlan& plan) const {
+    if (const auto carried = SweepTable::carrying(m_list, plan)) return *carried;
+    return {binding.share(plan.groups).for_kernels, binding.share(m_list.corners).for_kernels,
+            static_cast<int>(plan.groups.size())};
   }
 
   Label m_label;

@@ -17,6 +17,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace Seira::Impl {
@@ -155,16 +156,20 @@ struct SweepFrame {
   }
 };
 
-/// A plan as a kernel reads it. That of a few equal boxes travels with the kernel, to save a copy.
+/// A plan as a kernel reads it. To save a copy, it travels with the kernel where it can.
 struct SweepTable {
-  static constexpr std::size_t most_carried = 8;
+  /// The table of equal boxes whose corners form up to eight runs of one length, as those of a
+  /// transport code's octants do. There is none for other boxes.
+  static std::optional<SweepTable> carrying(const SweepList& list, const SweepPlan& plan);
 
   /// Null if the plan is carried.
   const SweepGroup* groups = nullptr;
   const std::uint8_t* corners = nullptr;
   int group_count = 0;
   SweepGroup carried_group = {};
+  /// A byte for each run.
   std::uint64_t carried_corners = 0;
+  unsigned sweeps_a_run = 1;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION SweepGroup group_of(std::uint32_t block) const {
     if (groups == nullptr) return carried_group;
@@ -183,7 +188,8 @@ struct SweepTable {
   /// The frame of a sweep's tile whose first cell is at these places.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION SweepFrame frame(const SweepGroup& group, int sweep,
                                                              const int (&begin)[3]) const {
-    const unsigned corner = groups != nullptr ? corners[sweep] : carried_corners >> 8 * sweep & 7;
+    const unsigned corner =
+        groups != nullptr ? corners[sweep] : carried_corners >> 8 * (sweep / sweeps_a_run) & 7;
     SweepFrame made{sweep, {}, {}};
     SEIRA_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
