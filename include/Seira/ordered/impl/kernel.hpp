@@ -5,6 +5,8 @@
 // launch, and then does a job: one piece of ordered work, or a program or a part of one. The teams
 // learn their turn and serial numbers from device memory, so the host keeps none of them.
 
+#include <Seira/backend/gpu/launch.hpp>
+#include <Seira/backend/host/launch.hpp>
 #include <Seira/ordered/impl/execute.hpp>
 
 #include <cstddef>
@@ -91,9 +93,10 @@ struct PersistentKernel {
   }
 };
 
-/// Whether a job is too large for the 4 KiB of arguments that a kernel can have on any GPU.
+/// Whether a job is too large for a kernel's arguments.
 template <class Exec, class Job>
-inline constexpr bool needs_upload = is_gpu<Exec> && sizeof(PersistentKernel<Exec, Job>) > 3800;
+inline constexpr bool needs_upload =
+    sizeof(PersistentKernel<Exec, Job>) > TeamLaunch<Exec>::max_kernel_bytes;
 
 /// Stands for such a job, which is copied to the device before the launch.
 template <class Job>

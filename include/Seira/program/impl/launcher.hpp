@@ -61,9 +61,8 @@ class Launcher {
   using Launch = TeamLaunch<Exec>;
 
   template <class Job>
-  static constexpr bool uploads = sizeof(PersistentKernel<Exec, Job>) > Launch::max_kernel_bytes;
-  template <class Job>
-  using Kernel = PersistentKernel<Exec, std::conditional_t<uploads<Job>, UploadedJob<Job>, Job>>;
+  using Kernel =
+      PersistentKernel<Exec, std::conditional_t<needs_upload<Exec, Job>, UploadedJob<Job>, Job>>;
 
  public:
   Launcher(const Instance<Exec>& its_instance, const Call& its_call, int its_max_teams,
@@ -99,7 +98,7 @@ class Launcher {
             const Send& send) const {
     KernelCall packed{entry<Job, Bounds>(instance), nullptr, frame.protocol.teams, shape,
                       frame.scratch};
-    if constexpr (uploads<Job>) {
+    if constexpr (needs_upload<Exec, Job>) {
       PooledMemory copy = upload(queue_of(instance), &job, sizeof(Job), call);
       const Kernel<Job> kernel{{&job, static_cast<const Job*>(copy.data())}, frame};
       packed.kernel = &kernel;
