@@ -103,10 +103,10 @@ class PreconditionedCg {
                         Seira::reduce_stage("multiply", m_rows, m_multiply, m_p_q).joined_by_all(),
                         Seira::reduce_stage("advance", m_rows, advance(m_r_z), m_r_r));
     const Unconverged unconverged{tolerance(), m_r_r, m_r_z, m_last_r_z, m_iterations};
-    Seira::deep_copy(instance, m_r_z, 0.0);
-    Seira::deep_copy(instance, m_iterations, 0);
     Seira::run(instance, "preconditioned cg",
                Seira::sequence(
+                   Seira::copy_stage("clear r . z", m_r_z, 0.0),
+                   Seira::copy_stage("clear count", m_iterations, 0),
                    Seira::reduce_stage("start", m_rows, Start{m_x, m_r, m_p}, m_r_r),
                    Seira::while_(unconverged, iteration).with_trip_limit(max_iterations, "cg")),
                options);
