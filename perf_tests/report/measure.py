@@ -106,7 +106,7 @@ def jobs(
             command = solve(f"app_{name}", "--peer=cusparse", *arguments, *map(str, taken))
             yield f"app_{name}", command, {}
     yield "pair", solve("pair", *matrices, *GRIDS), {"OMP_NUM_THREADS": "2"}
-    own_values = ["--method=gmres", "--values=file", "--keep-going", "--samples=1"]
+    own_values = ["--method=gmres", "--values=file", "--keep-going"]
     valued = [name for name in matrices if "pattern" not in Path(name).read_text()[:60]]
     yield "gmres", solve("gmres", *own_values, *valued), {}
     yield "ilu1", solve("ilu1", "--method=ilu", "--fill-level=1", *FILLED_GRIDS), {}
