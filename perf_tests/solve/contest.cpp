@@ -61,13 +61,14 @@ Result measure(const Entrant& entrant, const System& system, int samples) {
   const auto set_up = [&](bool cold) {
     contender->forget(cold);
     const double analysis = seconds_for(*contender, &Contender::set_up, 1);
-    const double first = seconds_for(*contender, &Contender::solve, 1);
     if (system.method == Method::Gmres) return analysis;
+    const double first = seconds_for(*contender, &Contender::solve, 1);
     const double later = seconds_for(*contender, &Contender::solve, 1);
     const double extra = std::max(first - later, 0.0);
     return (contender->set_up_solves() ? std::max(analysis - later, 0.0) : analysis) + extra;
   };
   result.cold_seconds = set_up(true);
+  if (system.method == Method::Gmres) seconds_for(*contender, &Contender::solve, 1);
   result.verdict = judge(system, contender->answer());
   result.kept_bytes = contender->kept_bytes();
   result.iterations = contender->iterations();

@@ -108,6 +108,15 @@ std::unique_ptr<CusparseFactors> cusparse_factors(const System& system, bool by_
   return std::make_unique<FactorsAndSolves>(system, by_levels);
 }
 
+void keep_cuda_pool() {
+  cudaMemPool_t pool = nullptr;
+  std::uint64_t all = UINT64_MAX;
+  cudaError_t status = cudaDeviceGetDefaultMemPool(&pool, Cusparse::Exec().cuda_device());
+  if (status == cudaSuccess)
+    status = cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &all);
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
 std::vector<Entrant> cusparse_entrants() {
   return {{"cuSPARSE", "SpSV",
            [](const System& system) {

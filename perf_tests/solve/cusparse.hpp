@@ -24,4 +24,8 @@ class CusparseFactors {
 
 std::unique_ptr<CusparseFactors> cusparse_factors(const System& system, bool by_levels);
 
+/// Makes CUDA's own pool keep what is freed. Kokkos Kernels takes a buffer from that pool for each
+/// product through cuSPARSE, and an empty pool would give its memory back at every fence.
+void keep_cuda_pool();
+
 }  // namespace Seira::Perf

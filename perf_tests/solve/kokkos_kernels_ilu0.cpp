@@ -129,7 +129,11 @@ class Gmres final : public MatrixContender {
   using Prepare = std::function<std::unique_ptr<AnyPreconditioner>(const Matrix&)>;
 
   Gmres(const System& system, Prepare prepare)
-      : MatrixContender(system), m_prepare(std::move(prepare)) {}
+      : MatrixContender(system), m_prepare(std::move(prepare)) {
+#ifdef SEIRA_WITH_CUSPARSE
+    keep_cuda_pool();
+#endif
+  }
 
   void forget(bool cold) override {
     if (cold) trim_pool();
