@@ -4,6 +4,7 @@
 // The kernel that packs all messages of a planned transfer, and the one that unpacks them. The host
 // has turned layouts and indices into a table, so one kernel serves all Views.
 
+#include <Seira/backend/device.hpp>
 #include <Seira/comm/impl/handshake.hpp>
 #include <Seira/instance/impl/check_hooks.hpp>
 
@@ -28,6 +29,8 @@ struct PackedRun {
 /// A GPU gives each word of a run a thread, and a CPU's thread takes a whole run.
 inline constexpr int gpu_run_words = 32;
 inline constexpr int host_run_words = 512;
+/// A CPU does not foresee long strides by itself, so it prefetches this many words ahead.
+inline constexpr int host_words_ahead = 16;
 
 template <bool OnGpu>
 struct Packer {
@@ -65,12 +68,25 @@ struct Packer {
       memcpy(__builtin_assume_aligned(packs ? in_dense : in_view, Width),
              __builtin_assume_aligned(packs ? in_view : in_dense, Width), bytes);
     };
-    if (!OnGpu && run.offsets == nullptr && run.stride == Width)
-      return copy(run.view, run.dense, std::size_t{Width} * run.count);
+    if (!OnGpu && run.offsets == nullptr) {
+      if (run.stride == Width) return copy(run.view, run.dense, std::size_t{Width} * run.count);
+      return packs ? move_strided<Width, true>(run) : move_strided<Width, false>(run);
+    }
     const std::int64_t end = OnGpu ? Kokkos::min(first + 1, run.count) : run.count;
     for (std::int64_t i = first; i < end; ++i)
       copy(run.view + (run.offsets != nullptr ? run.offsets[i] : i * run.stride),
            run.dense + i * Width, Width);
+  }
+
+  template <int Width, bool Packs>
+  KOKKOS_FORCEINLINE_FUNCTION static void move_strided(const PackedRun& run) {
+    for (std::int64_t i = 0; i < run.count; ++i) {
+      char* const in_view = run.view + i * run.stride;
+      char* const in_dense = run.dense + i * Width;
+      if (i + host_words_ahead < run.count)
+        Device::prefetch(in_view + host_words_ahead * run.stride);
+      memcpy(Packs ? in_dense : in_view, Packs ? in_view : in_dense, Width);
+    }
   }
 };
 
