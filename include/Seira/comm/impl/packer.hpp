@@ -78,6 +78,8 @@ struct Packer {
            run.dense + i * Width, Width);
   }
 
+  /// A CPU's loop for evenly spaced words. It is apart from the loop above, because a prefetch
+  /// among that loop's branches slows the small faces that are already in the cache.
   template <int Width, bool Packs>
   KOKKOS_FORCEINLINE_FUNCTION static void move_strided(const PackedRun& run) {
     for (std::int64_t i = 0; i < run.count; ++i) {
