@@ -10,7 +10,7 @@ namespace Seira::Impl {
 
 /// From this mean length on, a row's terms are summed in pairs. That halves the chain of dependent
 /// sums that bounds a long row, but costs a short one a branch.
-inline constexpr std::size_t paired_row_length = 8;
+inline constexpr std::size_t paired_row_length = 6;
 
 /// A place in each array of a plan, which moves on as groups are solved.
 template <class Scalar>
@@ -25,16 +25,23 @@ struct StripCursor {
 
   void solve(const SegmentGroup& group, const Share<Scalar>& share) {
     const auto solve_into = [&](const auto x) {
-      // Other cases are not worth the code of a loop for each length.
-      constexpr bool common = std::is_pointer_v<decltype(x)> && std::floating_point<Scalar> &&
-                              sizeof(Scalar) <= sizeof(double);
-      constexpr int least = common ? 0 : SegmentGroup::mixed;
-      pairs ? solve_from<true, least>(group, share, x) : solve_from<false, least>(group, share, x);
+      pairs ? choose_loop<true>(group, share, x) : choose_loop<false>(group, share, x);
     };
     share.x.stride == 1 ? solve_into(share.x.data) : solve_into(share.x);
   }
 
  private:
+  template <bool Pairs, class X>
+  void choose_loop(const SegmentGroup& group, const Share<Scalar>& share, const X x) {
+    // Other cases are not worth the code of a loop for each length.
+    if constexpr (std::is_pointer_v<X> && std::floating_point<Scalar> &&
+                  sizeof(Scalar) <= sizeof(double)) {
+      // A mixed group is often short, so it does not pay for the search among the lengths.
+      if (group.length < SegmentGroup::mixed) return solve_from<Pairs, 0>(group, share, x);
+    }
+    solve_from<Pairs, SegmentGroup::mixed>(group, share, x);
+  }
+
   /// For a group whose length is `Length` or more.
   template <bool Pairs, int Length, class X>
   void solve_from(const SegmentGroup& group, const Share<Scalar>& share, const X x) {

@@ -15,7 +15,7 @@ inline constexpr std::int32_t segment_length = 64;
 inline constexpr std::int32_t window_rows = 256;
 /// Starting a group costs about as much as a few short rows. So fewer segments of one length than
 /// this join their neighbours in a group of mixed lengths.
-inline constexpr std::int32_t least_group = 4;
+inline constexpr std::int32_t least_group = 8;
 
 struct LevelledSegment {
   /// The level, and then what the segments of a group have in common.
@@ -52,9 +52,13 @@ class StripMaker {
     const std::int32_t begin = shared.starts[index].step;
     const std::int32_t end = shared.starts[index + 1].step;
     m_segments.reserve(end - begin);
+    // A lone thread leaves long rows in their order. They all share one loop, so sorting gives them
+    // no groups, and it breaks the repeating pattern of lengths that the processor can predict.
+    const std::int64_t entries = shared.starts[index + 1].entry - shared.starts[index].entry;
+    const bool long_rows = entries >= std::int64_t{SegmentGroup::mixed} * (end - begin);
     for (std::int32_t step = begin; step < end; ++step) {
       if (shared.plan->alone) {
-        add_to_window(shared.pattern, begin, step);
+        add_to_window(shared.pattern, begin, step, long_rows ? 1 : window_rows);
       } else {
         add_row(shared, shared.pattern.in_order(step));
       }
@@ -137,8 +141,9 @@ class StripMaker {
   }
 
   /// A lone thread needs only the levels within a window, which are fewer and wider.
-  void add_to_window(const TriangleView& pattern, std::int32_t begin, std::int32_t step) {
-    const std::int32_t window = (step - begin) / window_rows * window_rows;
+  void add_to_window(const TriangleView& pattern, std::int32_t begin, std::int32_t step,
+                     std::int32_t rows) {
+    const std::int32_t window = (step - begin) / rows * rows;
     const RowEntries entries = pattern.of(pattern.in_order(step));
     std::int64_t level = window;
     for (std::int32_t k = entries.size - 1; k >= 0; --k) {

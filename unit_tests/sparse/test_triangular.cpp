@@ -75,7 +75,9 @@ SEIRA_TEST(Triangular, WideLevelsWithRowsOfEveryLength) {
     Csr matrix;
     for (int row = 0; row < rows; ++row) {
       matrix.add(row, 2 + row % 3);
-      const int length = row % spacing == 0 ? row * 7 % 20 : 0;
+      // Only a run of rows with one length gets that length's loop.
+      const int run = row / 20;
+      const int length = run % spacing == 0 ? run * 7 % 20 : 0;
       const int level = row / width * width;
       for (int k = 0; k < length; ++k) {
         for (const int column :
@@ -87,6 +89,21 @@ SEIRA_TEST(Triangular, WideLevelsWithRowsOfEveryLength) {
     }
     expect_serial_answers<Exec, double, int, int>(matrix, 1e-12);
   }
+}
+
+// A lone thread of a CPU keeps the order of a strip of long rows, and sorts the others.
+SEIRA_TEST(Triangular, StretchesOfLongAndOfShortRows) {
+  constexpr int rows = 6000;
+  Csr matrix;
+  for (int row = 0; row < rows; ++row) {
+    matrix.add(row, 2 + row % 3);
+    const int reach = row < rows / 4 ? 30 : row % 3;
+    for (int column = std::max(row - reach, 0); column <= row + reach && column < rows; ++column) {
+      if (column != row) matrix.add(column, 1.0 / (40 + column % 7));
+    }
+    matrix.end_row();
+  }
+  expect_serial_answers<Exec, double, int, int>(matrix, 1e-12);
 }
 
 template <class Exec>
