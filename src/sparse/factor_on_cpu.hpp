@@ -7,11 +7,14 @@
 #include <Seira/sparse/impl/scalars.hpp>
 
 #include "passes.hpp"
+#include "row_places.hpp"
 #include "strip_walk.hpp"
 
 namespace Seira::Impl {
 
 inline constexpr const char* factor_label = "Seira::Ilu::factorise";
+/// A shorter row does not repay the filling of a `RowPlaces`.
+inline constexpr std::int64_t least_hashed_entries = 12;
 
 /// Moves on towards `column`, by a search where a long row would take many steps.
 inline std::int64_t skip_towards(const std::int32_t* columns, std::int64_t at, std::int64_t end,
@@ -22,6 +25,7 @@ inline std::int64_t skip_towards(const std::int32_t* columns, std::int64_t at, s
              : at + 1;
 }
 
+/// Finds the columns that two rows share by merging the rows, which suits rows of any length.
 template <class Scalar>
 void factorise_row(const PatternView& a, Scalar* values, std::int32_t row) {
   const std::int64_t end = a.offsets[row + 1];
@@ -41,6 +45,30 @@ void factorise_row(const PatternView& a, Scalar* values, std::int32_t row) {
   }
 }
 
+/// The same by looking the columns up, which gives the same bits sooner. False, with nothing done,
+/// if `places` cannot hold the row, or if it needs a long row, most of which a merge would skip.
+template <class Scalar>
+bool factorise_by_places(const PatternView& a, Scalar* values, std::int32_t row,
+                         RowPlaces& places) {
+  const std::int64_t begin = a.offsets[row];
+  const auto is_long = [&](std::int32_t earlier) {
+    return a.offsets[earlier + 1] - a.diagonal(earlier) > RowPlaces::most_entries;
+  };
+  if (!places.hold({a.columns + begin, a.columns + a.offsets[row + 1]}) ||
+      std::any_of(a.columns + begin, a.columns + a.diagonal(row), is_long))
+    return false;
+  for (std::int64_t k = begin; k < a.diagonal(row); ++k) {
+    std::int64_t other = a.diagonal(a.columns[k]);
+    const std::int64_t other_end = a.offsets[a.columns[k] + 1];
+    const Scalar multiple = values[k] = quotient(values[k], values[other++]);
+    for (; other < other_end; ++other) {
+      const std::int64_t place = places.find(a.columns[other]);
+      if (place >= 0) values[begin + place] -= multiple * values[other];
+    }
+  }
+  return true;
+}
+
 /// It follows the lower solve's plan, and takes a row where that solves its last segment.
 template <class Exec, class Scalar>
 struct FactorStrips {
@@ -55,12 +83,18 @@ struct FactorStrips {
 
   void factorise(const OrderedMember<Exec>& block) const {
     const Segment* next = nullptr;
+    RowPlaces places;
     walk_strips(
         *plan, &block, mailbox, {static_cast<std::int32_t>(block.index()), 0, 0, 1},
         [&](const Strip& strip) { next = plan->segments.data() + strip.first_segment; },
         [&](const SegmentGroup& group) {
           for (const Segment* const end = next + group.segments; next != end; ++next) {
-            if (group.ends) factorise_row(pattern, values, next->row);
+            if (!group.ends) continue;
+            const std::int32_t row = next->row;
+            const bool is_short =
+                pattern.offsets[row + 1] - pattern.offsets[row] < least_hashed_entries;
+            if (is_short || !factorise_by_places(pattern, values, row, places))
+              factorise_row(pattern, values, row);
           }
         });
   }

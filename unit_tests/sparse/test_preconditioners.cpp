@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <Seira/sparse/gauss_seidel.hpp>
 #include <Seira/sparse/ilu0.hpp>
+#include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <span>
 
 #include "sparse/support.hpp"
 #include "support/patterns.hpp"
@@ -91,6 +94,32 @@ SEIRA_TEST(Preconditioners, Ilu0AndItsTransposeMatchTheSerialFactors) {
     EXPECT_LE(error_against(x, Perf::apply_ilu0(Perf::serial_ilu0(flipped), b)), 1e-12)
         << matrix.rows() << " rows";
   }
+}
+
+// A CPU finds a row's columns by a hash, which must cope with two columns that share a slot, and
+// with rows too long for it.
+SEIRA_TEST(Preconditioners, Ilu0OfDenseBlocksWhoseRowsAreScattered) {
+  constexpr int rows = 40000;
+  std::vector<int> order(rows);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::shuffle(order, std::mt19937(7));
+  std::vector<std::vector<std::pair<int, double>>> entries(rows);
+  for (int row = 0; row < rows; ++row) entries[row] = {{row, 2}};
+  auto first = order.begin();
+  for (const int size : {11, 12, 40, 100, 150, 200, 256, 257, 300}) {
+    const std::span block(std::exchange(first, first + size), size);
+    for (const int row : block) {
+      for (const int column : block) entries[row].emplace_back(column, 1.0 / (size + column % 7));
+    }
+  }
+  const Csr matrix = canonical(from_rows(entries));
+  const auto instance = make_instance<Exec>("factor", {.threads = 4});
+  const DeviceCsr<Exec> a(matrix);
+  const std::vector<double> b = Perf::right_hand_side(rows);
+  const auto x = to_view<Exec, double>("x", b);
+  const Ilu0 ilu(instance, a.row_map, a.entries, a.values);
+  ilu.apply(instance, x, x);
+  EXPECT_LE(error_against(x, Perf::apply_ilu0(Perf::serial_ilu0(matrix), b)), 1e-12);
 }
 
 SEIRA_TEST(Preconditioners, NewValuesNeedNoNewAnalysisAndBadOnesChangeNothing) {
