@@ -61,7 +61,9 @@ def over_matrices(
     return Comparison(title, peer, seira, other, goal)
 
 
-def worst_matrix(results: Results, title: str, run: str, peer: str, goal: float) -> Comparison:
+def worst_matrix(
+    results: Results, title: str, run: str, peer: str, goal: float | None
+) -> Comparison:
     def on(matrix: str) -> Comparison:
         times = [results.best(f"{run}/{who}/{matrix}") for who in ["Seira", peer]]
         return Comparison(f"{title}, worst matrix ({matrix})", peer, times[0], times[1], goal)
@@ -412,7 +414,13 @@ def cpu_sparse(cpu: Results) -> list[Comparison]:
         (f"lower solve, {m}", "serial loop", f"solve/Seira/{m}", f"solve/serial loop/{m}", 3)
         for m in ["7-point grid 128^3", "27-point grid 96^3"]
     ]
-    return rows + compare(cpu, "lower", grids)
+    title, run = "ILU(0) factorisation, all cores", "ilu0:ilu0"
+    return [
+        *rows,
+        *compare(cpu, "lower", grids),
+        over_matrices(cpu, title, run, KERNELS, None),
+        *(worst_matrix(cpu, title, run, peer, None) for peer in [KERNELS, "serial loop"]),
+    ]
 
 
 def cpu_table(cpu: Results) -> list[Comparison]:

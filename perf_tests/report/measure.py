@@ -89,15 +89,18 @@ def jobs(
         common = ["--values=benchmark", f"--samples={repetitions}", f"--json={out / result}.json"]
         return [str(programs / "seira_solve"), *common, *arguments]
 
+    # The repetitions of all sides take turns, so that a slow spell does not fall on one alone.
+    mixed = "--benchmark_enable_random_interleaving"
     for name in BENCHMARKS:
         # The threads that this one starts would inherit a binding, and so share one core.
         unbound = {"OMP_PROC_BIND": "false"} if name == "instance" else {}
-        yield name, [*benchmark(name, name), "--benchmark_enable_random_interleaving"], unbound
+        yield name, [*benchmark(name, name), mixed], unbound
     # Its baselines come first, while the process is fresh.
     yield "pool", benchmark("pool", "pool"), {"OMP_PROC_BIND": "false"}
     for name in ["program", "applications"]:
         chosen = "--benchmark_filter=-mode:[12]|fused|separate|kokkos_"
-        yield f"{name}_pair", [*benchmark(name, f"{name}_pair"), chosen], {"OMP_NUM_THREADS": "2"}
+        command = [*benchmark(name, f"{name}_pair"), chosen, mixed]
+        yield f"{name}_pair", command, {"OMP_NUM_THREADS": "2"}
     for name, arguments in SOLVES.items():
         # Kokkos Kernels takes minutes to analyse the grids for a factorisation.
         yield name, solve(name, *arguments, *matrices, *([] if name == "ilu0" else GRIDS)), {}
