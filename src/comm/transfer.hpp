@@ -50,8 +50,7 @@ struct Cargo {
   /// Null where no GPU is involved.
   TransferStreams* streams = nullptr;
   PooledMemory block = {};
-  /// It has no initialiser, since with `= {}` GCC clears all its bytes for every transfer.
-  std::optional<Collective> collective;
+  std::optional<Collective> collective = {};
   /// Takes a message of the wrong size.
   std::unique_ptr<char[]> spill = {};
 

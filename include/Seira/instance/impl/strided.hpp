@@ -31,16 +31,13 @@ struct Box {
   template <class View>
   static Box flattening(const View& view) {
     Box box;
-    if constexpr (View::rank() == 0) {
-      box.rank = 1;
-      return box;
-    } else {
+    if constexpr (View::rank() > 0) {
       for (std::size_t axis = View::rank(); axis-- > 0;) {
         box.axes[box.rank++] = {static_cast<std::int64_t>(view.extent(axis)), 1,
                                 static_cast<std::int64_t>(view.stride(axis))};
       }
-      return box.rank == 1 && box.axes[0].extent > 1 ? box : box.packed(&Axis::to).simplified();
     }
+    return box.rank == 1 && box.axes[0].extent > 1 ? box : box.packed(&Axis::to).simplified();
   }
 
   [[nodiscard]] std::int64_t size() const;
