@@ -45,8 +45,10 @@ void factorise_row(const PatternView& a, Scalar* values, std::int32_t row) {
   }
 }
 
-/// The same by looking the columns up, which gives the same bits sooner. False, with nothing done,
-/// if `places` cannot hold the row, or if it needs a long row, most of which a merge would skip.
+/// Gives the same result as `factorise_row`, but sooner, by looking the columns up in `places`. It
+/// is a function of its own, because a choice between the two ways inside one slows short rows.
+/// It does nothing and returns false if `places` cannot hold the row. It also does so if the row
+/// needs a very long earlier row, most of which a merge would skip.
 template <class Scalar>
 bool factorise_by_places(const PatternView& a, Scalar* values, std::int32_t row,
                          RowPlaces& places) {

@@ -33,10 +33,10 @@ struct StripCursor {
  private:
   template <bool Pairs, class X>
   void choose_loop(const SegmentGroup& group, const Share<Scalar>& share, const X x) {
-    // Other cases are not worth the code of a loop for each length.
+    // Only a contiguous x of float or double is worth the code of a loop for each length.
     if constexpr (std::is_pointer_v<X> && std::floating_point<Scalar> &&
                   sizeof(Scalar) <= sizeof(double)) {
-      // A mixed group is often short, so it does not pay for the search among the lengths.
+      // A mixed group often has few rows, so it skips the search among the lengths.
       if (group.length < SegmentGroup::mixed) return solve_from<Pairs, 0>(group, share, x);
     }
     solve_from<Pairs, SegmentGroup::mixed>(group, share, x);
